@@ -1,0 +1,113 @@
+"""Excel workbooks. Calamine holds one whole sheet in memory, so its size is checked first."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from typing import BinaryIO
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from core.errors import Problem
+from core.tables.grid import Grid, Record, as_text
+from core.tables.header import Expect, extent, find_header, readable, split_header
+from core.tables.limits import HEAD_ROWS, MAX_SHEET_CELLS, too_large, unreadable
+from core.tables.names import normalise
+
+# The address of a cell that has content. Formatted empty cells close their own tag.
+_ADDRESS = re.compile(
+    rb"""\sr\s*=\s*["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,200}(?<!/)>"""
+)
+
+
+def check_dimensions(archive: zipfile.ZipFile) -> None:
+    """Refuse a sheet whose far corner would be allocated, whatever size it declares."""
+    for member in archive.infolist():
+        width = height = 0
+        with archive.open(member) as part:
+            block = b""
+            while more := part.read(1 << 20):
+                block = block[-256:] + more
+                if not (addresses := _ADDRESS.findall(block)):
+                    continue
+                letters, digits = zip(*addresses, strict=True)
+                width = max(width, *map(_column_number, set(letters)))
+                height = max(height, *map(int, set(digits)))
+                if width * height > MAX_SHEET_CELLS:
+                    raise too_large("A sheet's used range", MAX_SHEET_CELLS, "cells")
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters.upper():
+        number = 26 * number + letter - ord("A") + 1
+    return number
+
+
+def _records(sheet: CalamineSheet) -> Iterator[Record]:
+    if not sheet.height:
+        return
+    for number, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        cells = [v.value if type(v) is CellError else as_text(v) for v in values]
+        if extent(cells):
+            yield number, cells
+
+
+def read_workbook(file: BinaryIO, expect: Expect, sheet: str | None) -> Grid:
+    file.seek(0)
+    try:
+        with CalamineWorkbook.from_filelike(file) as book:
+            return _best_sheet(book, _sheet_names(book, sheet), expect)
+    except CalamineError:
+        raise unreadable("The workbook is damaged or has a password.") from None
+
+
+def _sheet_names(book: CalamineWorkbook, wanted: str | None) -> list[str]:
+    sheets = [
+        sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet
+    ]
+    if wanted is None:
+        return [
+            sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible
+        ]
+    names = [
+        sheet.name for sheet in sheets if normalise(sheet.name) == normalise(wanted)
+    ]
+    if not names:
+        raise Problem(
+            422, "missing_sheet", "The workbook has no sheet of that name.", "/sheet"
+        )
+    return [wanted] if wanted in names else names
+
+
+def _best_sheet(book: CalamineWorkbook, names: list[str], expect: Expect) -> Grid:
+    """The first sheet with most of the expected columns or, if none has any, the largest."""
+    best, best_score, matches = None, (-1, 0), {}
+    for name in names:
+        sheet = book.get_sheet_by_name(name)
+        records = _records(sheet)
+        if not (head := list(islice(records, HEAD_ROWS))):
+            continue
+        header = find_header(readable(head), expect)
+        if len(head) > header.position + 1:
+            matches[name] = header.matches
+        size = int(name in matches) if header.matches else sheet.height * sheet.width
+        if (header.matches, size) > best_score:
+            best, best_score = (
+                split_header(head, records, header),
+                (header.matches, size),
+            )
+            best.sheet = name
+    if best is None:
+        raise unreadable("The workbook has no rows.")
+    best.unread_sheets = [
+        n for n in matches if n != best.sheet and matches[n] == best_score[0]
+    ]
+    return best
