@@ -1,0 +1,1 @@
+"""What every deployable shares. Imports no other package of Quartet."""

@@ -1,0 +1,162 @@
+"""A named model that follows the store's live pointer while it serves."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass
+from typing import Generic
+
+from pydantic import BaseModel
+
+from core.errors import Problem
+from core.manifest import BrokenModel, Manifest
+from core.metrics import MODEL_VERSION
+from core.samples import Loader, Model, load_checked
+from core.store import ModelStore
+
+POLL_SECONDS = 1.0
+RETRY_BROKEN_SECONDS = 60.0
+RETRY_AFTER_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded(Generic[Model]):
+    model: Model
+    manifest: Manifest
+
+    @property
+    def version(self) -> str:
+        return self.manifest.version
+
+
+class ModelStatus(BaseModel):
+    version: str | None
+    problem: str | None
+
+
+class LiveModel(Generic[Model]):
+    """Loads a new version beside the old one, checks it, and only then switches.
+
+    A service is ready without a model that is not `required`. A `lazy` model takes no memory
+    until a request needs it.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        load: Loader[Model],
+        *,
+        required: bool = True,
+        lazy: bool = False,
+        store: ModelStore | None = None,
+    ) -> None:
+        self.name = name
+        self.required = required
+        self._load = load
+        self._store = store or ModelStore.from_settings()
+        self._wanted = not lazy
+        self._live: Loaded[Model] | None = None
+        self._pinned: Loaded[Model] | None = None
+        self._published: str | None = None
+        self._problem: str | None = f"{name} is loading."
+        self._broken: dict[str, tuple[float, str]] = {}
+        self._loading = asyncio.Lock()
+
+    def status(self) -> ModelStatus:
+        if self._wanted:
+            version = self._live.version if self._live else None
+        else:
+            version = self._published
+        return ModelStatus(version=version, problem=self._problem)
+
+    async def get(self, version: str | None = None) -> Loaded[Model]:
+        """The live version, or the one a request pinned. Keep it for the whole request."""
+        if self._live is not None and version in (None, self._live.version):
+            return self._live
+        if version is not None and version != self._published:
+            return await self._get_pinned(version)
+        self._wanted = True
+        await self.refresh()
+        if self._live is None:
+            raise Problem(
+                503, "model_unavailable", str(self._problem), retry_after=RETRY_AFTER_SECONDS
+            )
+        if version in (None, self._live.version):
+            return self._live
+        return await self._get_pinned(str(version))
+
+    async def follow(self) -> None:
+        while True:
+            await self.refresh()
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def refresh(self) -> None:
+        # Shielded, so that a caller who leaves cannot release the lock in the middle of a load.
+        await asyncio.shield(self._refresh_alone())
+
+    async def _refresh_alone(self) -> None:
+        async with self._loading:
+            try:
+                self._problem = await asyncio.to_thread(self._catch_up)
+            except Exception:
+                problem = f"The model store cannot be read for {self.name}."
+                if problem != self._problem:
+                    log.exception(problem)
+                self._problem = problem
+
+    def _catch_up(self) -> str | None:
+        """Switch to the live version if it is sound. Returns what is wrong, if anything."""
+        pointer = self._store.pointer(self.name)
+        self._published = pointer.version if pointer else None
+        if pointer is None:
+            return self._store.note(self.name) or (
+                f"{self.name} has no live version. Run `quartet prepare`."
+            )
+        if not self._wanted:
+            return None
+        problem = None
+        # After a restart, a broken live version leaves the one before it in service.
+        for version in [pointer.version, *([] if self._live else pointer.previous)]:
+            try:
+                if self._live is None or self._live.version != version:
+                    self._switch_to(self._open(version))
+                break
+            except Problem as error:
+                problem = problem or error.detail
+        return problem
+
+    def _switch_to(self, loaded: Loaded[Model]) -> None:
+        if self._live is not None:
+            MODEL_VERSION.remove(self.name, self._live.version)
+        self._live, self._pinned = loaded, None
+        MODEL_VERSION.labels(self.name, loaded.version).set(1)
+        log.info("Serving %s %s", self.name, loaded.version)
+
+    async def _get_pinned(self, version: str) -> Loaded[Model]:
+        pinned = self._pinned
+        if pinned is None or pinned.version != version:
+            return await asyncio.shield(self._pin(version))
+        return pinned
+
+    async def _pin(self, version: str) -> Loaded[Model]:
+        async with self._loading:
+            if self._pinned is None or self._pinned.version != version:
+                self._pinned = await asyncio.to_thread(self._open, version)
+            return self._pinned
+
+    def _open(self, version: str) -> Loaded[Model]:
+        retry_at, detail = self._broken.get(version, (0.0, ""))
+        if time.monotonic() < retry_at:
+            raise BrokenModel(detail=detail)
+        self._store.manifest(self.name, version)  # An unknown version is not remembered as broken.
+        try:
+            folder, manifest = self._store.fetch(self.name, version)
+            return Loaded(load_checked(self._load, folder, manifest), manifest)
+        except Exception as error:
+            unloadable = f"Version {version} of {self.name} cannot be loaded."
+            detail = error.detail if isinstance(error, Problem) else unloadable
+            self._broken[version] = (time.monotonic() + RETRY_BROKEN_SECONDS, detail)
+            log.exception("%s %s", detail, "" if isinstance(error, Problem) else error)
+            raise BrokenModel(detail=detail) from error

@@ -1,0 +1,38 @@
+"""Runs one deployable in this process."""
+
+import gc
+import importlib
+
+import uvicorn
+from fastapi import FastAPI
+
+from core.catalog import DEPLOYABLES
+from core.logs import configure_logging
+from core.settings import Settings
+
+# Longer than the gateway keeps an idle connection, so that it never reuses one as it closes.
+KEEP_ALIVE_SECONDS = 75
+DRAIN_SECONDS = 30
+
+
+def load_app(name: str, settings: Settings) -> FastAPI:
+    configure_logging(name, settings)
+    app: FastAPI = importlib.import_module(f"{DEPLOYABLES[name].package}.app").create_app()
+    return app
+
+
+def serve(app: FastAPI, host: str, port: int) -> None:
+    gc.freeze()  # What imports created is never garbage; skipping it shortens collection pauses.
+    uvicorn.run(
+        app,
+        host=host,
+        port=port,
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        date_header=False,
+        proxy_headers=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+    )

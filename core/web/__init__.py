@@ -1,0 +1,1 @@
+"""The HTTP plumbing behind `core.service`, which the gateway also uses."""

@@ -1,0 +1,99 @@
+"""Who may call a service: the gateway or, when the service runs alone, the holder of its key."""
+
+import hashlib
+import hmac
+import secrets
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from starlette.requests import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from core.errors import Problem
+from core.settings import Settings
+
+SECRET_HEADER = b"x-quartet-secret"
+KEY_ID_HEADER = b"x-quartet-key-id"
+SCOPES_HEADER = b"x-quartet-scopes"
+
+_PROBES = ("/healthz", "/readyz")
+_DOCS = ("/", "/docs", "/openapi.json")
+
+
+class Caller(NamedTuple):
+    key_id: str
+    scopes: frozenset[str]
+
+    @property
+    def is_admin(self) -> bool:
+        return "admin" in self.scopes
+
+
+async def caller_of(request: Request) -> Caller:
+    """A dependency: whose key this request came with."""
+    headers = request.scope["header_map"]
+    scopes = headers.get(SCOPES_HEADER, b"").decode().split(",")
+    return Caller(headers.get(KEY_ID_HEADER, b"").decode(), frozenset(scopes))
+
+
+def presented_key(headers: Mapping[bytes, bytes]) -> bytes | None:
+    scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+    return token.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key")
+
+
+def hash_key(key: bytes) -> str:
+    return hashlib.sha256(key).hexdigest()
+
+
+def generate_key() -> str:
+    return f"qk_{secrets.token_urlsafe(32)}"
+
+
+def unauthorized() -> Problem:
+    return Problem(
+        401, "unauthorized", "Send a valid key as `Authorization: Bearer KEY` or `X-API-Key: KEY`."
+    )
+
+
+class RequireGateway:
+    def __init__(self, app: ASGIApp, secret: str) -> None:
+        self.app = app
+        self._secret = secret.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["path"] not in _PROBES:
+            presented = scope["header_map"].get(SECRET_HEADER, b"")
+            if not hmac.compare_digest(presented, self._secret):
+                raise Problem(401, "unauthorized", "This service answers only to its gateway.")
+        await self.app(scope, receive, send)
+
+
+class RequireOwnKey:
+    def __init__(self, app: ASGIApp, key_hash: str) -> None:
+        self.app = app
+        self._key_hash = key_hash
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and not _is_open(scope["path"]):
+            headers = scope["header_map"]
+            key = presented_key(headers)
+            if key is None or not hmac.compare_digest(hash_key(key), self._key_hash):
+                raise unauthorized()
+            headers |= {KEY_ID_HEADER: b"standalone", SCOPES_HEADER: b"admin"}
+        await self.app(scope, receive, send)
+
+
+def _is_open(path: str) -> bool:
+    return path in _PROBES or path in _DOCS or path.startswith("/docs/")
+
+
+def ensure_own_key(service: str, settings: Settings) -> tuple[str, str | None]:
+    """A lone service's key hash, and the key itself if it has only now been generated."""
+    if settings.api_key is not None:
+        return hash_key(settings.api_key.get_secret_value().encode()), None
+    stored = settings.make_home() / f"{service}.key.sha256"
+    if stored.exists():
+        return stored.read_text().strip(), None
+    key = generate_key()
+    stored.write_text(key_hash := hash_key(key.encode()))
+    return key_hash, key

@@ -1,0 +1,56 @@
+"""The OpenAPI document's shared parts, and a /docs page that needs no CDN."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.docs import get_swagger_ui_html
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+
+from core.errors import ProblemDocument
+from core.web.problems import PROBLEM_MEDIA_TYPE
+
+_SCHEMA_REFERENCE = "#/components/schemas/{model}"
+_SECURITY_SCHEMES = {
+    "bearer": {"type": "http", "scheme": "bearer"},
+    "apiKey": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+}
+
+
+def add_docs_page(app: FastAPI) -> None:
+    app.mount("/docs/assets", StaticFiles(packages=[("fastapi_swagger", "resources")]))
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> Response:
+        # Relative addresses keep the page working under a reverse proxy's prefix.
+        return get_swagger_ui_html(
+            openapi_url="openapi.json",
+            title=f"{app.title}: API",
+            swagger_js_url="docs/assets/swagger-ui-bundle.js",
+            swagger_css_url="docs/assets/swagger-ui.css",
+            swagger_favicon_url="docs/assets/favicon-32x32.png",
+            swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
+        )
+
+
+def describe_keys_and_problems(document: dict[str, Any]) -> dict[str, Any]:
+    """Give every `/v1` operation its security and error schemas, in place of FastAPI's 422."""
+    components = document.setdefault("components", {})
+    components["securitySchemes"] = _SECURITY_SCHEMES
+    schemas = components.setdefault("schemas", {})
+    problem = ProblemDocument.model_json_schema(ref_template=_SCHEMA_REFERENCE)
+    schemas |= problem.pop("$defs") | {"Problem": problem}
+    for unused in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(unused, None)
+
+    content = {PROBLEM_MEDIA_TYPE: {"schema": {"$ref": _SCHEMA_REFERENCE.format(model="Problem")}}}
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            operation["responses"].pop("422", None)
+            operation["responses"] |= {
+                "4XX": {"description": "The request was refused.", "content": content},
+                "5XX": {"description": "Unavailable. Honour Retry-After.", "content": content},
+            }
+            if path.startswith("/v1/"):
+                operation["security"] = [{scheme: []} for scheme in _SECURITY_SCHEMES]
+    return document

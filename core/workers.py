@@ -1,0 +1,67 @@
+"""Threads for blocking work that is not batched, behind the batcher's bounded queue."""
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import AsyncGenerator, Callable, Generator
+from functools import partial
+from typing import Any, ParamSpec, TypeVar, cast
+
+from core.batcher import Batcher
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+IsCancelled = Callable[[], bool]
+
+_END = object()
+
+
+class Workers(Batcher[None, Callable[[], Any], Any]):
+    """`capacity` is how many calls may wait before the next is refused with 503."""
+
+    def __init__(
+        self, name: str, *, capacity: int, threads: int = 1, stuck_after_seconds: float = 60
+    ) -> None:
+        super().__init__(
+            name,
+            lambda _, calls: [call() for call in calls],
+            budget=1,
+            capacity=capacity,
+            threads=threads,
+            stuck_after_seconds=stuck_after_seconds,
+        )
+
+    async def run(
+        self,
+        function: Callable[Arguments, Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        [result] = await self.submit(None, [partial(function, *args, **kwargs)])
+        return cast(Result, result)
+
+    async def stream(
+        self, produce: Callable[[IsCancelled], Generator[Result, None, None]]
+    ) -> AsyncGenerator[Result, None]:
+        """Yield what `produce` yields on a worker thread. Closing this stops it."""
+        loop = asyncio.get_running_loop()
+        pieces: asyncio.Queue[Any] = asyncio.Queue()
+        cancelled = threading.Event()
+
+        def pump() -> None:
+            with contextlib.closing(produce(cancelled.is_set)) as source:
+                for piece in source:
+                    if cancelled.is_set():
+                        return
+                    loop.call_soon_threadsafe(pieces.put_nowait, piece)
+
+        done = self.settle(None, [pump])
+        done.add_done_callback(lambda _: pieces.put_nowait(_END))
+        try:
+            while (piece := await pieces.get()) is not _END:
+                yield piece
+            if isinstance(outcome := done.result()[0], Exception):
+                raise outcome
+        finally:
+            cancelled.set()
+            done.cancel()

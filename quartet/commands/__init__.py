@@ -1,0 +1,1 @@
+"""One module for each `quartet` command. Each exposes `command` and imports little."""

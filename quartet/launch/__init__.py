@@ -1,0 +1,1 @@
+"""What `quartet up` is made of."""

@@ -1,0 +1,1 @@
+"""The four inference services. Each imports only `core`."""

@@ -1,0 +1,80 @@
+"""Real processes on loopback."""
+
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import httpx
+import pytest
+
+QUARTET = [sys.executable, "-P", "-m", "quartet"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, timeout=120, what="the condition"):
+    """Poll until `condition()` gives something true, and return it."""
+    deadline = time.monotonic() + timeout
+    while time.monotonic() < deadline:
+        with contextlib.suppress(httpx.TransportError, ConnectionError):
+            if result := condition():
+                return result
+        time.sleep(0.1)
+    pytest.fail(f"waited {timeout} s for {what}")
+
+
+@contextlib.contextmanager
+def running(command, env=None, **options):
+    """A process in its own group, all of which ends with the block."""
+    process = subprocess.Popen(
+        [str(part) for part in command], env=os.environ | (env or {}), process_group=0, **options
+    )
+    try:
+        yield process
+    finally:
+        process.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(15)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextlib.contextmanager
+def serving(name, env=None, port=None, until="/healthz", **options):
+    """`quartet serve NAME`. Yields the process, with its address as `url`."""
+    port = port or free_port()
+    with running([*QUARTET, "serve", name, "--port", port], env, **options) as process:
+        process.url = f"http://127.0.0.1:{port}"
+        wait_until_answering(process, process.url + until)
+        yield process
+
+
+def wait_until_answering(process, url, timeout=180):
+    def is_answering():
+        assert process.poll() is None, f"{process.args} exited with {process.returncode}"
+        return httpx.get(url).is_success
+
+    wait_for(is_answering, timeout, url)
+
+
+@contextlib.contextmanager
+def redis_server(port=None):
+    """An empty Redis. Yields the process, with its address as `url`."""
+    if not shutil.which("redis-server"):
+        pytest.skip("needs redis-server")
+    port = port or free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
+    with running(command, stdout=subprocess.DEVNULL) as process:
+        wait_for(lambda: socket.create_connection(("127.0.0.1", port)).close() is None)
+        process.url = f"redis://127.0.0.1:{port}"
+        yield process

@@ -1,0 +1,136 @@
+"""What a recipe provides. The trainer does the rest: search, checks, report and publishing.
+
+    read -> split -> prepare -> trial (many) -> fit -> export -> deviation -> evaluate
+
+A recipe's module is imported by the trainer's API and by `quartet prepare`, so it imports torch,
+transformers and scikit-learn only inside the methods that need them.
+"""
+
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from core.manifest import Backbone, Manifest
+from core.samples import Servable
+from trainer.search.space import Params, Space
+
+if TYPE_CHECKING:
+    from core.reports import Report
+
+
+class RecipeOptions(BaseModel):
+    """A caller's choices. A field whose name ends in `backbone` must be on the operator's list."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+Options = TypeVar("Options", bound=RecipeOptions)
+Data = TypeVar("Data")
+Model = TypeVar("Model", bound=Servable)
+
+
+@dataclass(frozen=True)
+class Context:
+    seed: int
+    scratch: Path  # Outlives a crash of the same job: for checkpoints and cached features.
+    say: Callable[[str], None] = lambda _: None  # Shows the user a line of progress.
+
+    @property
+    def device(self) -> str:
+        import torch
+
+        return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@dataclass
+class Fitted:
+    """What `fit` made, besides the files in its weights folder."""
+
+    kind: str
+    samples: list[Any]  # Made-up JSON inputs for the served model's `probe`; never training rows.
+    config: dict[str, Any] = field(default_factory=dict)
+    backbone: Backbone | None = None
+    sample_tolerance: float = 1e-3
+    source: Any = None  # The torch or scikit-learn model, for `deviation` and `report`.
+
+
+@dataclass
+class Evaluation:
+    metrics: dict[str, float]
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # 95%.
+    details: Any = None  # Whatever `report` wants to draw.
+
+
+class Recipe(ABC, Generic[Options, Data, Model]):
+    name: ClassVar[str]  # Such as "depression-text/tfidf".
+    description: ClassVar[str]
+    columns: ClassVar[Mapping[str, str]]  # Each expected column, and what it holds.
+    options_type: ClassVar[type[RecipeOptions]] = RecipeOptions
+    optimizer: ClassVar[str]  # The paper's.
+    metric: ClassVar[str]  # The one of `Evaluation.metrics` that decides promotion.
+    higher_is_better: ClassVar[bool] = True
+    baseline_name: ClassVar[str]
+    max_deviation: ClassVar[float] = 1e-3
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    @property
+    @abstractmethod
+    def model_name(self) -> str:
+        """The named model that gets the new version, such as "summarizer/forest-id"."""
+
+    @abstractmethod
+    def space(self) -> Space: ...
+
+    @abstractmethod
+    def defaults(self) -> Params:
+        """The parameters to use without a search."""
+
+    @abstractmethod
+    def read(self, files: Sequence[Path]) -> Data:
+        """Load and check the data. Raises a Problem that names the row and column."""
+
+    @abstractmethod
+    def split(self, data: Data, seed: int) -> tuple[Data, Data]:
+        """Development data, and held-out data that shares no person, article or cell with it."""
+
+    def prepare(self, development: Data, context: Context) -> Any:
+        """What all trials share, such as fold features. Computed once in each process."""
+        return development
+
+    @abstractmethod
+    def trial(self, prepared: Any, params: Params, context: Context) -> Iterator[float]:
+        """Yield each fold's validation loss. Their mean is minimised; a poor start ends it."""
+
+    @abstractmethod
+    def fit(self, development: Data, params: Params, weights: Path, context: Context) -> Fitted:
+        """Train, and write what we trained to `weights`: small, no backbone, no pickle."""
+
+    def export(self, weights: Path, manifest: Manifest, folder: Path) -> None:
+        """Turn the weights into what the service loads, merging in any backbone."""
+        shutil.copytree(weights, folder, dirs_exist_ok=True)
+
+    @abstractmethod
+    def load(self, folder: Path, manifest: Manifest) -> Model:
+        """The service's own loader."""
+
+    @abstractmethod
+    def deviation(self, fitted: Fitted, served: Model, held_out: Data) -> float:
+        """How far the exported model's outputs are from those of `fitted.source`."""
+
+    @abstractmethod
+    def evaluate(self, served: Model, held_out: Data) -> Evaluation:
+        """Score any version of this named model; the live one is scored this way too."""
+
+    @abstractmethod
+    def baseline(self, development: Data, held_out: Data) -> Evaluation: ...
+
+    def report(self, report: "Report", fitted: Fitted, evaluation: Evaluation) -> None:
+        """Add the task's own tables and plots."""
+        return
