@@ -65,11 +65,11 @@ class LiveModel(Generic[Model]):
         self._loading = asyncio.Lock()
 
     def status(self) -> ModelStatus:
-        if self._wanted:
-            version = self._live.version if self._live else None
-        else:
-            version = self._published
-        return ModelStatus(version=version, problem=self._problem)
+        if not self._wanted:
+            return ModelStatus(version=self._published, problem=self._problem)
+        return ModelStatus(
+            version=self._live.version if self._live else None, problem=self._problem
+        )
 
     async def get(self, version: str | None = None) -> Loaded[Model]:
         """The live version, or the one a request pinned. Keep it for the whole request."""

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import resource
 
 import uvicorn
 from fastapi import FastAPI
@@ -12,7 +13,8 @@ from core.settings import Settings
 
 # Longer than the gateway keeps an idle connection, so that it never reuses one as it closes.
 KEEP_ALIVE_SECONDS = 75
-DRAIN_SECONDS = 30
+DRAIN_SECONDS = 25
+OPEN_FILES = 10_240
 
 
 def load_app(name: str, settings: Settings) -> FastAPI:
@@ -22,6 +24,9 @@ def load_app(name: str, settings: Settings) -> FastAPI:
 
 
 def serve(app: FastAPI, host: str, port: int) -> None:
+    # The usual limit of 1,024 would be reached at a few hundred connections.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
     gc.freeze()  # What imports created is never garbage; skipping it shortens collection pauses.
     uvicorn.run(
         app,

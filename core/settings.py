@@ -1,5 +1,6 @@
 """Settings that every deployable shares, read from `QUARTET_*` variables."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -26,7 +27,6 @@ class Settings(BaseSettings):
 
     api_key: SecretStr | None = None
     internal_secret: SecretStr | None = None
-    internal_secret_file: Path | None = None
 
     store_url: str | None = None
     database_url: str | None = None
@@ -42,7 +42,8 @@ class Settings(BaseSettings):
 
     def __init__(self, **values: Any) -> None:
         try:
-            super().__init__(**values)
+            # Containers get their secrets as files named after the variables.
+            super().__init__(_secrets_dir=os.environ.get("QUARTET_SECRETS_DIR") or None, **values)
         except ValidationError as error:
             first = error.errors()[0]
             variable = "_".join(["quartet", *map(str, first["loc"][:1])]).upper()
@@ -68,14 +69,7 @@ class Settings(BaseSettings):
 
     def read_internal_secret(self) -> str | None:
         """The secret between the gateway and the services; None when one runs alone."""
-        if self.internal_secret is not None:
-            return self.internal_secret.get_secret_value()
-        if self.internal_secret_file is None:
-            return None
-        secret = self.internal_secret_file.read_text().strip()
-        if not secret:
-            raise Refusal("QUARTET_INTERNAL_SECRET_FILE names an empty file.")
-        return secret
+        return self.internal_secret.get_secret_value() if self.internal_secret else None
 
     def make_home(self) -> Path:
         """Create the home folder, private to this user, as it holds keys and training data."""

@@ -1,0 +1,64 @@
+"""Turns the starters into live model versions, once."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from filelock import FileLock
+
+from core.manifest import Manifest
+from core.refusal import Refusal
+from core.store import ModelStore
+from trainer.bundles import build_bundle
+from trainer.recipes.registry import recipe_for
+from trainer.starter_files import Starter
+
+
+def prepare(
+    store: ModelStore, starters: Iterable[Starter], scratch: Path, say: Callable[[str], None]
+) -> dict[str, Exception]:
+    """Make each starter live, unless that has been done. Returns the failures by model name."""
+    scratch.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(scratch.with_suffix(".lock")):
+        due = [(starter, starter.manifest()) for starter in starters]
+        due = [(starter, manifest) for starter, manifest in due if _is_due(store, manifest)]
+        due.sort(key=lambda pair: pair[1].backbone is not None)  # Downloads go last.
+        for _, manifest in due:
+            store.set_note(manifest.name, f"{manifest.name} is still being prepared.")
+
+        failures = {}
+        for number, (starter, manifest) in enumerate(due, start=1):
+            source = f" from {manifest.backbone.name}" if manifest.backbone else ""
+            say(f"[{number}/{len(due)}] Preparing {manifest.name}{source}")
+            started_at = time.monotonic()
+            try:
+                _make_live(store, starter, manifest, scratch)
+            except Exception as error:
+                failures[manifest.name] = error
+                cause = str(error) if isinstance(error, Refusal) else "See `quartet prepare`."
+                store.set_note(manifest.name, f"{manifest.name} is not prepared. {cause}")
+                say(f"{manifest.name} is not prepared, and the rest goes on without it. {error}")
+            else:
+                store.set_note(manifest.name, None)
+                say(f"{manifest.name} is ready ({time.monotonic() - started_at:.0f} s).")
+        return failures
+
+
+def _is_due(store: ModelStore, manifest: Manifest) -> bool:
+    live = store.live_version(manifest.name)
+    if live is None:
+        return True
+    starters = {old.version: old.starter for old in store.versions(manifest.name)}
+    # A release's new starter replaces an old one, but not a user's own model, nor their rollback.
+    return starters.get(live) is not None and manifest.starter not in starters.values()
+
+
+def _make_live(store: ModelStore, starter: Starter, manifest: Manifest, scratch: Path) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)  # Left by an interrupted run.
+    try:
+        build_bundle(recipe_for(manifest), starter.weights, manifest, scratch)
+        manifest.seal(scratch)
+        store.promote(manifest.name, store.publish(scratch).version)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
