@@ -1,6 +1,7 @@
 """What each format hands to `Table`."""
 
 import datetime
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -32,7 +33,7 @@ def as_text(value: object) -> str:
     if isinstance(value, float):
         if value.is_integer() and abs(value) < 1e16:
             return str(int(value))
-        return repr(float(value)) if value == value else ""
+        return repr(float(value)) if not math.isnan(value) else ""
     if value is None:
         return ""
     if isinstance(value, datetime.timedelta):

@@ -14,8 +14,8 @@ from core.tables.numerals import is_number
 Expect = Collection[str] | Callable[[list[str]], int]
 
 _UNIT = re.compile(
-    r"[\[(].{0,20}[\])]|-|%|#|[°º]?[CFK]|℃|deg ?C|sec|min|hrs?|days?|years?|cycles?|points?|[kmµμu]?"
-    r"([AW][.·]?h|[AVWsgΩ]|ohms?)(/\w{1,3})?|h",
+    r"[\[(].{0,20}[\])]|-|%|#|[°º]?[CFK]|℃|deg ?C|sec|min|hrs?|days?|years?|cycles?|points?|"
+    r"[kmµμu]?([AW][.·]?h|[AVWsgΩ]|ohms?)(/\w{1,3})?|h",
     re.IGNORECASE,
 )
 _RULE = re.compile(r"[-=_+:| ]*")
