@@ -25,8 +25,10 @@ async def welcome(settings: Settings, new_key: str | None) -> None:
         )
         service = settings.services[0]
         await _fetch_when_ready(client, f"/readyz/{service}")
-        while not (call := example_call(await _fetch_when_ready(client, "/openapi.json"), service)):
+        call = None
+        while call is None:
             await asyncio.sleep(POLL_SECONDS)
+            call = example_call(await _fetch_when_ready(client, "/openapi.json"), service)
     path, body = call
     key = new_key or "$QUARTET_API_KEY"
     click.echo(

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from core.errors import Problem
+from core.manifest import BrokenModel, Manifest
+from core.storage import Storage
+from core.store import ModelStore
+from tests.core.models import NAME, Scale, damage, publish_scale
+
+
+@pytest.fixture(params=["folder", "object store"])
+def store(request, tmp_path):
+    url = str(tmp_path / "store") if request.param == "folder" else f"memory:/{tmp_path}"
+    return ModelStore(Storage(url, tmp_path / "cache"))
+
+
+def test_a_published_version_is_not_live_until_promoted(store, tmp_path):
+    version = publish_scale(store, tmp_path, 2, promote=False)
+    assert store.names() == [NAME]
+    assert store.live_version(NAME) is None
+    store.promote(NAME, version)
+    assert Scale(*store.fetch(NAME, store.live_version(NAME))).probe(4) == 8
+
+
+def test_rollback_walks_back_past_deleted_versions(store, tmp_path):
+    first, second, _ = (publish_scale(store, tmp_path, factor) for factor in (1, 2, 3))
+    store.delete(NAME, second)
+    assert store.rollback(NAME) == first == store.live_version(NAME)
+    with pytest.raises(Problem, match="no earlier"):
+        store.rollback(NAME)
+    with pytest.raises(Problem, match="live version cannot"):
+        store.delete(NAME, first)
+
+
+def test_a_damaged_version_cannot_be_promoted(store, tmp_path):
+    version = publish_scale(store, tmp_path, 2, promote=False)
+    store.storage.write(f"models/{NAME}/versions/{version}/model.onnx", b"half")
+    with pytest.raises(BrokenModel):
+        store.promote(NAME, version)
+    assert store.live_version(NAME) is None
+
+
+def test_publishing_again_repairs_a_damaged_version(store, tmp_path):
+    version = publish_scale(store, tmp_path, 2)
+    damage(store, version)
+    with pytest.raises(BrokenModel):
+        store.fetch(NAME, version)
+    store.publish(tmp_path / "scale-2")
+    assert Scale(*store.fetch(NAME, version)).probe(1) == 2
+
+
+def test_files_without_a_manifest_are_no_version(store):
+    store.storage.write(f"models/{NAME}/versions/unfinished/model.onnx", b"half")
+    assert store.versions(NAME) == []
+
+
+@pytest.mark.parametrize(("name", "version"), [("../keys", "v"), (NAME, ".."), (NAME, "a/b")])
+def test_names_cannot_leave_the_store(store, name, version):
+    with pytest.raises(Problem) as refusal:
+        store.delete(name, version)
+    assert refusal.value.status == 404
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"format_version": 2}, "newer release"), ({"files": {"../outside": "0"}}, "damaged")],
+)
+def test_an_unreadable_manifest_says_why(change, cause):
+    with pytest.raises(BrokenModel, match=cause):
+        Manifest.parse(json.dumps({"name": NAME, "kind": "scale"} | change).encode())
