@@ -78,5 +78,5 @@ def configure_logging(service: str, settings: Settings) -> None:
     logging.basicConfig(level=settings.log_level, handlers=handlers, force=True)
     logging.captureWarnings(True)
     # These quote pieces of a file or form that they cannot parse.
-    for name in ("python_multipart", "pypdf", "pdfminer", "charset_normalizer"):
+    for name in ("python_multipart", "pypdf", "bs4.dammit"):
         logging.getLogger(name).setLevel(logging.CRITICAL)

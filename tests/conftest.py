@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 from core.store import ModelStore
 from tests.support import KEY
+from tests.support.processes import QUARTET
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -42,3 +44,13 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the public data sets in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def prepared_store(tmp_path_factory):
+    """A store folder with every starter live, for QUARTET_STORE_URL. Tests only read it."""
+    home = tmp_path_factory.mktemp("prepared")
+    settings = {"QUARTET_HOME": str(home), "QUARTET_SERVICES": ""}
+    done = subprocess.run([*QUARTET, "prepare"], env=os.environ | settings, capture_output=True)
+    assert b"All models are prepared" in done.stdout, (done.stdout + done.stderr).decode()
+    return home / "store"
