@@ -68,16 +68,12 @@ def _parse(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 def _mend(lines: _Lines, separator: str, number: int) -> list[str] | Problem:
     padding = re.compile(rf'" +(?={re.escape(separator)}|\r|$)')
     try:
-        return next(
-            _parse([padding.sub('"', line) for line in lines.current], separator)
-        )
+        return next(_parse([padding.sub('"', line) for line in lines.current], separator))
     except csv.Error:
         line = lines.keep_first()
     if separator in ("\t", _NONE):  # Such files are often written without any quoting.
         return line.split(separator)
-    return bad_row(
-        number, "has a quote that is not closed, or not doubled inside a quoted cell"
-    )
+    return bad_row(number, "has a quote that is not closed, or not doubled inside a quoted cell")
 
 
 def _records(source: Iterator[str], separator: str) -> Iterator[Record]:
@@ -124,9 +120,7 @@ def read_delimited(lines: Iterator[str], expect: Expect) -> Grid:
         size += len(line)
         if len(head) > 2 * HEAD_ROWS or (size > _HEAD_CHARACTERS and len(head) > 2):
             break
-    if declared := re.fullmatch(
-        r'"?sep=([^"\s]|\t)"?\s*', head[0] if head else "", re.IGNORECASE
-    ):
+    if declared := re.fullmatch(r'"?sep=([^"\s]|\t)"?\s*', head[0] if head else "", re.IGNORECASE):
         separator, head[0] = declared[1], "\n"
     else:
         present = [mark for mark in _SEPARATORS if any(mark in line for line in head)]

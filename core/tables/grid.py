@@ -26,6 +26,12 @@ class Grid:
     unread_sheets: list[str] = field(default_factory=list)
 
 
+class Stored(str):
+    """A fraction that the file stored as a number, so its point is decimal in any locale."""
+
+    __slots__ = ()
+
+
 def as_text(value: object) -> str:
     """Spell a typed cell as a CSV export of the same data would."""
     if type(value) is str:
@@ -33,7 +39,7 @@ def as_text(value: object) -> str:
     if isinstance(value, float):
         if value.is_integer() and abs(value) < 1e16:
             return str(int(value))
-        return repr(float(value)) if not math.isnan(value) else ""
+        return "" if math.isnan(value) else Stored(float(value))
     if value is None:
         return ""
     if isinstance(value, datetime.timedelta):

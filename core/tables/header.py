@@ -51,9 +51,7 @@ def _by_shape(rows: Sequence[list[str]]) -> int:
     wide = [position for position, cells in enumerate(rows) if extent(cells) >= width]
     for position in wide:
         filled = _filled(rows[position])
-        is_note = filled[0].startswith("# ") or (
-            len(filled) <= 2 and filled[0].endswith(":")
-        )
+        is_note = filled[0].startswith("# ") or (len(filled) <= 2 and filled[0].endswith(":"))
         if is_note or 2 * len(filled) < width or (len(filled) == 1 < width - 1):
             continue
         if is_wordy(filled):
@@ -67,9 +65,7 @@ def count_matches(cells: Sequence[str], expect: Expect) -> int:
     names = [cell.strip()[:_LONGEST_NAME] for cell in cells]
     if callable(expect):
         return int(expect(names))
-    return (
-        len(set(map(normalise, expect)) & set(map(normalise, names))) if expect else 0
-    )
+    return len(set(map(normalise, expect)) & set(map(normalise, names))) if expect else 0
 
 
 def find_header(rows: Sequence[list[str]], expect: Expect) -> Header:
@@ -80,10 +76,7 @@ def find_header(rows: Sequence[list[str]], expect: Expect) -> Header:
         return best
     width = len(_filled(rows[shaped]))
     for position, cells in enumerate(rows):
-        if (
-            not is_wordy(cells)
-            or (matches := count_matches(cells, expect)) <= best.matches
-        ):
+        if not is_wordy(cells) or (matches := count_matches(cells, expect)) <= best.matches:
             continue
         # One familiar word far down a table is a value, not a column's name.
         is_value = position > shaped + 5 and len(_filled(cells)) <= width
@@ -94,15 +87,12 @@ def find_header(rows: Sequence[list[str]], expect: Expect) -> Header:
 
 def _is_units(cells: list[str], below: list[str]) -> bool:
     filled = _filled(cells)
-    over_numbers = any(
-        a.strip() and is_number(b) for a, b in zip(cells, below, strict=False)
-    )
-    return (
-        over_numbers
-        and not any(map(is_number, filled))
-        and 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in filled) > len(filled)
-        and any(len(cell) > 1 or cell in "AVs" for cell in filled)
-    )
+    units = [cell for cell in filled if _UNIT.fullmatch(cell)]
+    if any(map(is_number, filled)) or 2 * len(units) <= len(filled):
+        return False
+    over_numbers = {a.strip() for a, b in zip(cells, below, strict=False) if is_number(b)}
+    # Dashes beside an id are missing values.
+    return set(filled) == {"-"} or bool(over_numbers.intersection(units) - {"-"})
 
 
 def _is_second_header(names: list[str], cells: list[str], below: list[str]) -> bool:
@@ -111,12 +101,8 @@ def _is_second_header(names: list[str], cells: list[str], below: list[str]) -> b
         return True
     if len(names) < 2 or any(map(is_number, cells)):
         return False
-    pairs = [
-        (name, cell.strip()) for name, cell in zip_longest(names, cells, fillvalue="")
-    ]
-    repeats = sum(
-        bool(name) and normalise(name) == normalise(cell) for name, cell in pairs
-    )
+    pairs = [(name, cell.strip()) for name, cell in zip_longest(names, cells, fillvalue="")]
+    repeats = sum(bool(name) and normalise(name) == normalise(cell) for name, cell in pairs)
     continues = not pairs[0][1] and any(cell and not name for name, cell in pairs)
     return repeats > 1 or continues
 
@@ -135,22 +121,14 @@ def split_header(head: list[Record], rest: Iterator[Record], header: Header) -> 
         elif _is_units(cells, below):
             descriptions = descriptions or names
             units = [unit.strip("[]()-") for unit in second]
-            names = [
-                f"{n} ({u})" if u else n
-                for n, u in zip_longest(names, units, fillvalue="")
-            ]
+            names = [f"{n} ({u})" if u else n for n, u in zip_longest(names, units, fillvalue="")]
         elif not descriptions and _is_second_header(names, cells, below):
             descriptions = second
-            names = [
-                name or lower
-                for name, lower in zip_longest(names, second, fillvalue="")
-            ]
+            names = [name or lower for name, lower in zip_longest(names, second, fillvalue="")]
         else:
             break
         taken += 1
-    numbers = [
-        index for index, (_, found) in enumerate(head) if isinstance(found, list)
-    ]
+    numbers = [index for index, (_, found) in enumerate(head) if isinstance(found, list)]
     data = chain(head[numbers[taken - 1] + 1 :], rest)
     return Grid(names, data, descriptions, preamble=rows[: header.position])
 

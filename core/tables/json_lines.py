@@ -52,9 +52,7 @@ def _grid(objects: Callable[[], _Objects]) -> Grid:
             if len(keys) > MAX_COLUMNS:
                 raise too_large("The table", MAX_COLUMNS, "columns")
     if not keys:
-        raise unreadable(
-            "The file holds no JSON object. Write one object on each line."
-        )
+        raise unreadable("The file holds no JSON object. Write one object on each line.")
 
     def records() -> Iterator[Record]:
         for number, found in objects():

@@ -12,9 +12,7 @@ HEAD_ROWS = 400
 
 
 def too_large(what: str, limit: int, unit: str) -> Problem:
-    return Problem(
-        413, "file_too_large", f"{what} is over the limit of {limit:,} {unit}.", "/file"
-    )
+    return Problem(413, "file_too_large", f"{what} is over the limit of {limit:,} {unit}.", "/file")
 
 
 def unreadable(detail: str) -> Problem:

@@ -5,13 +5,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from core.tables.grid import Stored
+
 _MISSING = frozenset(
     ["", ".", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"]
 )
 _PLAIN = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?")
-_GROUPED = re.compile(
-    r"([+-]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\2\d{3})*)(?:(?!\2)([.,])(\d+))?"
-)
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\2\d{3})*)(?:(?!\2)([.,])(\d+))?")
 # Either a little over one, or over a thousand.
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _LONGEST = 64
@@ -62,7 +62,11 @@ def _marks_shown(cells: Iterable[str]) -> str:
     """The decimal marks of those cells that can be read only one way."""
     shown = set()
     for cell in cells:
-        if len(cell) > _LONGEST or _EITHER.fullmatch(text := _tidy(cell)):
+        if (
+            isinstance(cell, Stored)
+            or len(cell) > _LONGEST
+            or _EITHER.fullmatch(text := _tidy(cell))
+        ):
             continue
         if _PLAIN.fullmatch(text):
             shown.update(text)
@@ -71,14 +75,12 @@ def _marks_shown(cells: Iterable[str]) -> str:
     return "".join(mark for mark in ".," if mark in shown)
 
 
-def column_marks(
-    sample: Sequence[Sequence[str]], column: int, separator: str | None
-) -> str:
+def column_marks(sample: Sequence[Sequence[str]], column: int, separator: str | None) -> str:
     """A column's decimal mark: "." or ",", ".," if the file uses both, or "" if it shows none."""
     if own := _marks_shown(cells[column] for cells in sample):
         return own
     others = _marks_shown(cell for cells in sample for cell in cells)
-    if others == "." or (others == "," and separator not in (",", None)):
+    if others == "." or (others == "," and separator != ","):
         return others
     # "1,2" in another column of a comma-separated file may be a multiple-choice answer.
     points = any("." in cells[column] for cells in sample)

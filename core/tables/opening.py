@@ -56,11 +56,7 @@ def open_table(
     decides, and `Table.require` then says what is missing.
     """
     with ExitStack() as stack:
-        file = (
-            stack.enter_context(source.open("rb"))
-            if isinstance(source, Path)
-            else source
-        )
+        file = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
         try:
             grid = _read(_unpack(file, stack), expect, sheet, stack)
         except _DAMAGED:
@@ -125,7 +121,7 @@ def _read(file: BinaryIO, expect: Expect, sheet: str | None, stack: ExitStack) -
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(file, expect, sheet)
     if start.startswith((b"$FL2", b"$FL3", b"HEADER RECORD*******LIB")):
-        return read_statistical(file, is_spss=start.startswith(b"$"))
+        return read_statistical(file, "SPSS" if start.startswith(b"$") else "SAS", stack)
     if start.startswith(_OTHER_FORMATS):
         raise _unsupported()
     return _read_text(file, expect, stack)
@@ -134,17 +130,11 @@ def _read(file: BinaryIO, expect: Expect, sheet: str | None, stack: ExitStack) -
 def _read_text(file: BinaryIO, expect: Expect, stack: ExitStack) -> Grid:
     encoding = encoding_of(file)
     with closing(read_lines(file, encoding, MAX_JSON_ARRAY_CHARACTERS)) as lines:
-        top = "".join(
-            line[:200] for line in islice(filter(str.strip, lines), 2)
-        ).lstrip()
+        top = "".join(line[:200] for line in islice(filter(str.strip, lines), 2)).lstrip()
     if "\0" in top[:4] or top.count("\0") > 4:
         raise _unsupported()
     if re.match(r'\{[ \t]*"', top):
-        return read_json_lines(
-            lambda: stack.enter_context(closing(read_lines(file, encoding)))
-        )
+        return read_json_lines(lambda: stack.enter_context(closing(read_lines(file, encoding))))
     if re.match(r'\[\s*[{\]]|\{\s*"', top):
         return read_json_document(read_lines(file, encoding, MAX_JSON_ARRAY_CHARACTERS))
-    return read_delimited(
-        stack.enter_context(closing(read_lines(file, encoding))), expect
-    )
+    return read_delimited(stack.enter_context(closing(read_lines(file, encoding))), expect)

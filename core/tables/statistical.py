@@ -1,51 +1,56 @@
-"""SPSS (.sav, .zsav) and SAS transport (.xpt) files, read in chunks by ReadStat."""
+"""SPSS (.sav, .zsav) and SAS transport (.xpt) files.
 
-from collections.abc import Iterator
-from itertools import count
+ReadStat can crash its process on a damaged file, so it runs in a child.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from itertools import chain
+from pathlib import Path
 from typing import Any, BinaryIO
 
-from core.tables.grid import Grid, Record, as_text
-from core.tables.limits import unreadable
+from pydantic_core import from_json
 
+from core.tables.grid import Grid, as_text
+from core.tables.limits import MAX_INFLATED_BYTES, too_large, unreadable
+
+_CHILD = Path(__file__).with_name("statistical_child.py")
 _CHUNK_CELLS = 2_000_000
 
 
-def _read(file: BinaryIO, is_spss: bool, **options: Any) -> tuple[Any, Any]:
-    import pyreadstat  # Slow to import, and most files don't need it.
+def _messages(file: BinaryIO, kind: str) -> Generator[Any, None, None]:
+    command = [sys.executable, "-P", str(_CHILD), kind, str(_CHUNK_CELLS)]
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.flush()
+        with subprocess.Popen(
+            command, stdin=copy, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as child:
+            size = 0
+            try:
+                for line in child.stdout or ():
+                    if (size := size + len(line)) > MAX_INFLATED_BYTES:
+                        raise too_large("Unpacked, the file", MAX_INFLATED_BYTES, "bytes")
+                    if line.endswith(b"\n"):
+                        yield from_json(line, cache_strings=False)
+                if child.wait():
+                    raise unreadable(f"The {kind} file is damaged.")
+            finally:
+                child.kill()
 
-    read = pyreadstat.read_sav if is_spss else pyreadstat.read_xport
-    file.seek(0)
-    try:
-        return read(file, output_format="dict", **options)
-    except (
-        pyreadstat.ReadstatError,
-        pyreadstat.PyreadstatError,
-        ValueError,
-        OverflowError,
-    ):
-        raise unreadable(
-            f"The {'SPSS' if is_spss else 'SAS'} file is damaged."
-        ) from None
 
-
-def read_statistical(file: BinaryIO, *, is_spss: bool) -> Grid:
-    _, meta = _read(file, is_spss, metadataonly=True)
-    names: list[str] = meta.column_names
-    if not names:
-        raise unreadable("The file has no variables.")
-    step = max(1, _CHUNK_CELLS // len(names))
-
-    def records() -> Iterator[Record]:
-        for offset in count(0, step):
-            data, _ = _read(file, is_spss, row_offset=offset, row_limit=step)
-            columns = [data[name] for name in names]
-            for number, values in enumerate(zip(*columns, strict=True), offset + 1):
-                yield number, list(map(as_text, values))
-            if len(columns[0]) < step:
-                return
-
-    labels = {
-        names.index(name): {as_text(code): str(label) for code, label in codes.items()}
-        for name, codes in meta.variable_value_labels.items()
+def read_statistical(file: BinaryIO, kind: str, stack: ExitStack) -> Grid:
+    messages = stack.enter_context(closing(_messages(file, kind)))
+    names, descriptions, labels = next(messages)
+    rows = (list(map(as_text, values)) for values in chain.from_iterable(messages))
+    value_labels = {
+        column: {as_text(code): as_text(label) for code, label in pairs}
+        for column, pairs in enumerate(labels)
+        if pairs
     }
-    return Grid(names, records(), [label or "" for label in meta.column_labels], labels)
+    columns = list(map(as_text, names))
+    return Grid(columns, enumerate(rows, 1), list(map(as_text, descriptions)), value_labels)

@@ -8,10 +8,17 @@ from pydantic_core import from_json
 
 from core.errors import Problem
 from core.tables import numerals
-from core.tables.grid import Grid
+from core.tables.grid import Grid, Record, Stored
 from core.tables.header import extent
 from core.tables.limits import HEAD_ROWS, MAX_COLUMNS, bad_row, too_large
 from core.tables.names import normalise
+
+_TOTALS = frozenset(
+    case(f"{word}{colon}")
+    for word in ("total", "totals", "grand total", "sum")
+    for colon in ("", ":")
+    for case in (str.lower, str.upper, str.title, str.capitalize)
+)
 
 
 class Row(NamedTuple):
@@ -19,6 +26,24 @@ class Row(NamedTuple):
     number: int
     # One for each column, as text. Empty is "", and a JSON list or object is its JSON text.
     cells: list[str]
+
+
+def _without_total(records: Iterator[Record]) -> Iterator[Record]:
+    """Leave out a last row that sums the columns."""
+    held = None
+    for record in records:
+        if held:
+            yield held
+            held = None
+        cells = record[1]
+        if isinstance(cells, list) and cells[0] in _TOTALS and _are_sums(cells[1:]):
+            held = record
+        else:
+            yield record
+
+
+def _are_sums(cells: list[str]) -> bool:
+    return extent(cells) > 0 and all(numerals.is_number(cell) for cell in cells if cell.strip())
 
 
 class Table:
@@ -45,7 +70,7 @@ class Table:
     def _shape(self, grid: Grid) -> Iterator[Row | Problem]:
         width = len(self.columns)
         header = self.columns if width > 1 else None
-        for number, cells in grid.records:
+        for number, cells in _without_total(grid.records):
             if not isinstance(cells, list):
                 yield cells
             elif len(cells) == width:
@@ -55,9 +80,7 @@ class Table:
                 yield Row(number, cells[:width] + [""] * (width - len(cells)))
             else:
                 cause = f"has {extent(cells)} cells but the header has {width}"
-                yield bad_row(
-                    number, f"{cause}. Quote any cell that holds the separator"
-                )
+                yield bad_row(number, f"{cause}. Quote any cell that holds the separator")
 
     def rows_or_problems(self) -> Iterator[Row | Problem]:
         """The rows, with a Problem in the place of each that is malformed."""
@@ -75,9 +98,7 @@ class Table:
             plain = [normalise(name) for name in names]
             for alias in aliases:
                 wanted = normalise(alias)
-                found = [
-                    index for index, name in enumerate(plain) if name and name == wanted
-                ]
+                found = [index for index, name in enumerate(plain) if name and name == wanted]
                 if len(found) > 1:
                     found = [index for index in found if names[index] == alias] or found
                 if len(found) > 1:
@@ -93,9 +114,7 @@ class Table:
         if column is None:
             # The file's own names stay out: without a header they would be someone's data.
             names = " or ".join(f"'{alias}'" for alias in aliases[:6])
-            raise Problem(
-                422, "missing_column", f"The file has no column named {names}.", "/file"
-            )
+            raise Problem(422, "missing_column", f"The file has no column named {names}.", "/file")
         return column
 
     def text(self, row: Row, column: int | None) -> str:
@@ -113,10 +132,8 @@ class Table:
         marks = self._marks.get(column)
         if marks is None:
             sample = [sampled.cells for sampled in self.sample]
-            marks = self._marks[column] = numerals.column_marks(
-                sample, column, self._separator
-            )
-        if "," not in marks or self._separator is None:
+            marks = self._marks[column] = numerals.column_marks(sample, column, self._separator)
+        if "," not in marks or type(cell) is Stored:
             try:
                 value = float(cell)
             except ValueError:
@@ -127,9 +144,7 @@ class Table:
         try:
             return numerals.parse(cell, marks)
         except numerals.AmbiguousNumberError:
-            cause = (
-                "could be a decimal or thousands. Save numbers with no thousands mark"
-            )
+            cause = "could be a decimal or thousands. Save numbers with no thousands mark"
             raise self.problem(row, column, f"{cause} and a decimal point") from None
         except ValueError:
             raise self.problem(row, column, "is not a number") from None

@@ -21,18 +21,14 @@ def _telling_sample(file: BinaryIO) -> bytes:
         if not block.isascii():
             # A sample must not end inside a character.
             return (
-                block[:2] + b"  "
-                if block[:2] in _UTF16_MARKS
-                else block + file.readline(1 << 23)
+                block[:2] + b"  " if block[:2] in _UTF16_MARKS else block + file.readline(1 << 23)
             )
     return b" "
 
 
 def encoding_of(file: BinaryIO) -> str:
     """The encoding that a byte-order mark names, or else UTF-8, or else Windows-1252."""
-    found = UnicodeDammit(
-        _telling_sample(file), user_encodings=["utf-8", "windows-1252"]
-    )
+    found = UnicodeDammit(_telling_sample(file), user_encodings=["utf-8", "windows-1252"])
     return found.original_encoding or "utf-8"
 
 

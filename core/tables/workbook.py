@@ -22,9 +22,7 @@ from core.tables.limits import HEAD_ROWS, MAX_SHEET_CELLS, too_large, unreadable
 from core.tables.names import normalise
 
 # The address of a cell that has content. Formatted empty cells close their own tag.
-_ADDRESS = re.compile(
-    rb"""\sr\s*=\s*["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,200}(?<!/)>"""
-)
+_ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,200}(?<!/)>""")
 
 
 def check_dimensions(archive: zipfile.ZipFile) -> None:
@@ -52,12 +50,26 @@ def _column_number(letters: bytes) -> int:
 
 
 def _records(sheet: CalamineSheet) -> Iterator[Record]:
-    if not sheet.height:
+    """A cell merged down several rows, such as an id, is given in each of them."""
+    if sheet.start is None:
         return
-    for number, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
-        cells = [v.value if type(v) is CellError else as_text(v) for v in values]
-        if extent(cells):
-            yield number, cells
+    merged_to: dict[int, dict[int, int]] = {}
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if bottom > top and 0 <= column - sheet.start[1] < sheet.width:
+            merged_to.setdefault(top, {})[column - sheet.start[1]] = bottom
+    carried: dict[int, tuple[int, str]] = {}
+    for index, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+        cells = [
+            value.value if isinstance(value, CellError) else as_text(value) for value in values
+        ]
+        if not extent(cells):
+            continue
+        for column, (bottom, text) in carried.items():
+            if index <= bottom:
+                cells[column] = text
+        for column, bottom in merged_to.get(index, {}).items():
+            carried[column] = bottom, cells[column]
+        yield index + 1, cells
 
 
 def read_workbook(file: BinaryIO, expect: Expect, sheet: str | None) -> Grid:
@@ -70,20 +82,12 @@ def read_workbook(file: BinaryIO, expect: Expect, sheet: str | None) -> Grid:
 
 
 def _sheet_names(book: CalamineWorkbook, wanted: str | None) -> list[str]:
-    sheets = [
-        sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet
-    ]
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted is None:
-        return [
-            sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible
-        ]
-    names = [
-        sheet.name for sheet in sheets if normalise(sheet.name) == normalise(wanted)
-    ]
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    names = [sheet.name for sheet in sheets if normalise(sheet.name) == normalise(wanted)]
     if not names:
-        raise Problem(
-            422, "missing_sheet", "The workbook has no sheet of that name.", "/sheet"
-        )
+        raise Problem(422, "missing_sheet", "The workbook has no sheet of that name.", "/sheet")
     return [wanted] if wanted in names else names
 
 
@@ -91,7 +95,7 @@ def _best_sheet(book: CalamineWorkbook, names: list[str], expect: Expect) -> Gri
     """The first sheet with most of the expected columns or, if none has any, the largest."""
     best, best_score, matches = None, (-1, 0), {}
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         records = _records(sheet)
         if not (head := list(islice(records, HEAD_ROWS))):
             continue
@@ -107,7 +111,5 @@ def _best_sheet(book: CalamineWorkbook, names: list[str], expect: Expect) -> Gri
             best.sheet = name
     if best is None:
         raise unreadable("The workbook has no rows.")
-    best.unread_sheets = [
-        n for n in matches if n != best.sheet and matches[n] == best_score[0]
-    ]
+    best.unread_sheets = [n for n in matches if n != best.sheet and matches[n] == best_score[0]]
     return best
