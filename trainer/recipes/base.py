@@ -3,7 +3,9 @@
     read -> split -> prepare -> trial (many) -> fit -> export -> deviation -> evaluate
 
 A recipe's module is imported by the trainer's API and by `quartet prepare`, so it imports torch,
-transformers and scikit-learn only inside the methods that need them.
+transformers and scikit-learn only inside the methods that need them. Each service's package lists
+its recipes in `RECIPES`. Steps may run in different processes and any order, so each seeds itself
+from `context.seed`.
 """
 
 import shutil
@@ -39,6 +41,16 @@ class Context:
     seed: int
     scratch: Path  # Outlives a crash of the same job: for checkpoints and cached features.
     say: Callable[[str], None] = lambda _: None  # Shows the user a line of progress.
+    share: Callable[[str, Callable[[Path], object]], Path] | None = None
+
+    def once(self, name: str, make: Callable[[Path], object]) -> Path:
+        """A read-only folder that `make` fills once per job, for all its workers. No pickle."""
+        if self.share is not None:
+            return self.share(name, make)
+        folder = self.scratch / name
+        folder.mkdir(parents=True, exist_ok=True)
+        make(folder)
+        return folder
 
     @property
     def device(self) -> str:
@@ -57,6 +69,8 @@ class Fitted:
     backbone: Backbone | None = None
     sample_tolerance: float = 1e-3
     source: Any = None  # The torch or scikit-learn model, for `deviation` and `report`.
+    credits: list[str] = field(default_factory=list)  # Creators and licences of what it used.
+    notes: list[str] = field(default_factory=list)  # Paragraphs for the model card, such as limits.
 
 
 @dataclass
@@ -72,6 +86,7 @@ class Recipe(ABC, Generic[Options, Data, Model]):
     columns: ClassVar[Mapping[str, str]]  # Each expected column, and what it holds.
     options_type: ClassVar[type[RecipeOptions]] = RecipeOptions
     optimizer: ClassVar[str]  # The paper's.
+    max_trials: ClassVar[int] = 50  # When the caller names no number.
     metric: ClassVar[str]  # The one of `Evaluation.metrics` that decides promotion.
     higher_is_better: ClassVar[bool] = True
     baseline_name: ClassVar[str]
@@ -85,12 +100,21 @@ class Recipe(ABC, Generic[Options, Data, Model]):
     def model_name(self) -> str:
         """The named model that gets the new version, such as "summarizer/forest-id"."""
 
+    @property
+    def answers_by_default(self) -> bool:
+        """Whether the model answers requests that name no method; it must then beat `baseline`."""
+        return True
+
     @abstractmethod
     def space(self) -> Space: ...
 
     @abstractmethod
     def defaults(self) -> Params:
-        """The parameters to use without a search."""
+        """The parameters to use without a search. A search tries them first."""
+
+    def canonical(self, params: Params) -> Params:
+        """Reset the parameters that others make unused, so that no model is trained twice."""
+        return params
 
     @abstractmethod
     def read(self, files: Sequence[Path]) -> Data:
@@ -101,7 +125,7 @@ class Recipe(ABC, Generic[Options, Data, Model]):
         """Development data, and held-out data that shares no person, article or cell with it."""
 
     def prepare(self, development: Data, context: Context) -> Any:
-        """What all trials share, such as fold features. Computed once in each process."""
+        """What all trials share, in each process. Put costly fold features in `context.once`."""
         return development
 
     @abstractmethod

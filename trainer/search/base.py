@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterator
 from itertools import count
 from typing import ClassVar
 
@@ -35,10 +35,13 @@ class Optimizer(ABC):
         seed: int,
         population: int = DEFAULT_POPULATION,
         start: ArrayLike | None = None,
+        identify: Callable[[Points], Hashable] = np.ndarray.tobytes,
     ) -> None:
         if population < 2:
             raise ValueError(f"population must be at least 2, not {population}")
         self.rng = np.random.default_rng(seed)
+        self.identify = identify  # Equal for points that stand for one configuration.
+        self.tried: set[Hashable] = set()
         self.shape = (population, dimensions)
         per_iteration = population * self.phases_per_iteration
         self.iterations = max(1, math.ceil((budget - population) / per_iteration))
@@ -62,6 +65,7 @@ class Optimizer(ABC):
         told = np.where(np.isfinite(told), told, FAILED_LOSS)
         if told.min() < self.best_loss:
             self.best, self.best_loss = self._asked[told.argmin()].copy(), float(told.min())
+        self.tried.update(map(self.identify, self._asked))
         self._asked = self._phases.send(told)
 
     @abstractmethod

@@ -65,7 +65,12 @@ class Study:
         self._rng = np.random.default_rng([seed, 1])
         point = None if start is None else [axis.encode(start[n]) for n, axis in space.items()]
         self._optimizer = OPTIMIZERS[optimizer](
-            len(space), budget=max_trials, seed=seed, population=population, start=point
+            len(space),
+            budget=max_trials,
+            seed=seed,
+            population=population,
+            start=point,
+            identify=lambda point: _key(self._configuration(point)),
         )
 
     @property
@@ -154,7 +159,7 @@ def select_features(
     optimizer: str = "snake",
     seed: int = 0,
 ) -> list[str]:
-    """The features that minimise `a * error + (1 - a) * selected / all`, with a = `error_weight`."""
+    """The features that minimise `a * error + (1 - a) * selected / all`; a is `error_weight`."""
 
     def kept(params: Params) -> list[str]:
         return [name for name in features if params[name]]

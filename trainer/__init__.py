@@ -1,0 +1,1 @@
+"""Searches, training jobs and the publishing of models."""

@@ -1,0 +1,1 @@
+"""Where a job's tasks run: in child processes, here or on Celery workers."""

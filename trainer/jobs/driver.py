@@ -1,0 +1,97 @@
+"""Takes a claimed job to its end: search, release, and promotion if that is asked and earned."""
+
+import contextlib
+from collections.abc import Callable
+
+from core.errors import Problem
+from core.store import ModelStore
+from trainer.execution.pool import LocalPool
+from trainer.execution.tasks import Executor, Task
+from trainer.execution.workspace import Workspace
+from trainer.jobs.ledger import Ledger
+from trainer.jobs.progress import Interrupted, Progress
+from trainer.jobs.search import Search
+from trainer.jobs.spec import JobSpec
+from trainer.jobs.tables import Job
+from trainer.publishing.release import Release
+from trainer.settings import TrainerSettings
+
+MAX_STARTS_WITHOUT_PROGRESS = 10
+
+
+def drive(
+    job: Job, ledger: Ledger, settings: TrainerSettings, watch: Callable[[Progress], None]
+) -> None:
+    """`watch` is called about twice a second, and may raise `Interrupted`.
+
+    An unexpected error, such as an unreachable store, leaves the job open to be resumed.
+    """
+    driver = str(job.driver)
+    workspace = Workspace(settings, job.id)
+    try:
+        release, is_promoted, message = _run(job, ledger, settings, workspace, watch)
+        ledger.finish(
+            job.id,
+            driver,
+            state="succeeded",
+            message=message,
+            model_version=release.version,
+            release=release.model_dump(mode="json"),
+            promoted=is_promoted,
+        )
+    except Problem as problem:
+        error = problem.document().model_dump(mode="json")
+        ledger.finish(job.id, driver, state="failed", message=problem.detail, error=error)
+    except Interrupted:
+        ledger.release(job.id, driver)
+    finally:
+        if not ledger.count_open(Job.id == job.id):
+            workspace.close()
+
+
+def uses_celery(spec: JobSpec, settings: TrainerSettings) -> bool:
+    """A job that writes to this machine's folders stays on this machine."""
+    return settings.redis_url is not None and spec.starter is None and spec.scratch is None
+
+
+def _run(
+    job: Job,
+    ledger: Ledger,
+    settings: TrainerSettings,
+    workspace: Workspace,
+    watch: Callable[[Progress], None],
+) -> tuple[Release, bool, str]:
+    if job.starts_without_progress > MAX_STARTS_WITHOUT_PROGRESS:
+        raise Problem(500, "job_keeps_crashing", "The job was restarted often and got no further.")
+    spec = JobSpec.model_validate(job.spec)
+    workspace.open()
+    executor: Executor
+    if uses_celery(spec, settings):
+        from trainer.execution.broker import CeleryExecutor
+
+        spec.data = workspace.stage(spec.data)
+        executor = CeleryExecutor(settings, job.id)
+    else:
+        executor = LocalPool(settings)
+
+    with contextlib.closing(executor):
+        progress = Progress(job, spec, ledger, watch)
+        search = Search(progress, executor)
+        params = search.find_winner()
+        trials = [trial for _, trial in sorted(progress.trials.items())]
+        outcome = search.run_alone(Task(job=spec, step="release", params=params, trials=trials))
+    release = Release.model_validate(outcome.release)
+    progress.save(at_once=True)  # A job cancelled by now must not go live.
+    return release, *_promote(spec, release, ModelStore(workspace.storage))
+
+
+def _promote(spec: JobSpec, release: Release, store: ModelStore) -> tuple[bool, str]:
+    assessment = release.assessment
+    if not spec.promote:
+        return False, f"Published, not live: promotion was not asked for. {assessment.reason}"
+    if not assessment.passed:
+        return False, f"Published, not live. {assessment.reason}"
+    if store.live_version(release.model) not in (assessment.live_version, release.version):
+        return False, "Published, not live: the live version changed while this one was scored."
+    store.promote(release.model, release.version)
+    return True, f"Live. {assessment.reason}"

@@ -1,0 +1,119 @@
+"""A job's search. After a crash the seeded optimiser is replayed over the trials in the ledger."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import count
+
+from core.errors import Problem
+from trainer.execution.tasks import Executor, Outcome, Task
+from trainer.jobs import pruning
+from trainer.jobs.progress import SAVE_SECONDS, Progress
+from trainer.publishing.release import TrialRecord
+from trainer.search import Params, Study
+
+MAX_ATTEMPTS = 3
+
+
+class Search:
+    def __init__(self, progress: Progress, executor: Executor) -> None:
+        self._progress = progress
+        self._executor = executor
+        self._spec = progress.spec
+        self._recipe = progress.spec.build_recipe()
+
+    def find_winner(self) -> Params:
+        progress = self._progress
+        if self._spec.max_trials > len(progress.trials) and not progress.is_out_of_time:
+            self.run_alone(Task(job=self._spec, step="prepare"))
+            progress.start_clock()
+            self._run_phases()
+            progress.stop_clock()
+            progress.save(at_once=True)
+        if progress.best is not None:
+            return progress.best.params
+        if progress.trials:
+            cause = progress.trials[min(progress.trials)].error
+            raise Problem(422, "all_trials_failed", f"Every trial failed. The first: {cause}")
+        return self._spec.complete(self._recipe, {})
+
+    def run_alone(self, task: Task) -> Outcome:
+        """Run a task that the job cannot do without."""
+        [(_, outcome, _)] = self._run([task])
+        outcome.raise_problem()
+        return outcome
+
+    def _run_phases(self) -> None:
+        study, done = self._study(), self._progress.trials
+        finished: list[TrialRecord] = []
+        for phase in count(1):
+            asked = dict(enumerate(study.ask(), start=len(finished) + 1))
+            if not asked:
+                return
+            if any(done[number].params != asked[number] for number in done.keys() & asked):
+                raise Problem(409, "recipe_changed", "The recipe changed while the job waited.")
+            cutoffs = pruning.cutoffs(finished) if self._spec.prune else []
+            tasks = [
+                Task(job=self._spec, step="trial", number=number, params=params, cutoffs=cutoffs)
+                for number, params in asked.items()
+                if number not in done
+            ]
+            self._progress.say(f"Searching, phase {phase}")
+            for task, outcome, attempts in self._run(tasks, is_timed=True):
+                self._progress.record(_record(task, phase, outcome, attempts))
+            if self._progress.is_out_of_time:
+                return
+            study.tell([pruning.loss_for_optimizer(done[number], finished) for number in asked])
+            finished += [done[number] for number in asked]
+
+    def _study(self) -> Study:
+        study = partial(
+            Study,
+            self._spec.space(self._recipe),
+            optimizer=self._spec.optimizer,
+            max_trials=self._spec.max_trials,
+            seed=self._spec.seed,
+            population=self._spec.population,
+            canonical=partial(self._spec.complete, self._recipe),
+        )
+        with contextlib.suppress(KeyError, ValueError):  # The defaults may lie outside the space.
+            return study(start=self._recipe.defaults())
+        return study()
+
+    def _run(
+        self, tasks: list[Task], *, is_timed: bool = False
+    ) -> Iterator[tuple[Task, Outcome, int]]:
+        """Yield each task as it ends, with its outcome and the attempts that it took."""
+        pending = {task.id: task for task in tasks}
+        attempts = Counter(pending.keys())
+        for task in tasks:
+            self._executor.submit(task)
+        while pending:
+            self._progress.save()
+            if is_timed and self._progress.is_out_of_time:
+                self._executor.abandon()
+                return
+            event = self._executor.next_event(SAVE_SECONDS)
+            if event is None or event.task not in pending:
+                continue
+            if event.outcome is None:
+                self._progress.say(event.message or "")
+            elif event.outcome.status == "lost" and attempts[event.task] < MAX_ATTEMPTS:
+                attempts[event.task] += 1
+                self._executor.submit(pending[event.task])
+            else:
+                yield pending.pop(event.task), event.outcome, attempts[event.task]
+
+
+def _record(task: Task, phase: int, outcome: Outcome, attempts: int) -> TrialRecord:
+    return TrialRecord(
+        number=task.number,
+        phase=phase,
+        params=task.params,
+        state="failed" if outcome.status == "lost" else outcome.status,
+        losses=outcome.losses,
+        attempts=attempts,
+        seconds=round(outcome.seconds, 3),
+        error=outcome.problem.detail if outcome.problem else None,
+    )

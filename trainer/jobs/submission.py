@@ -1,0 +1,54 @@
+"""Checks on a job before it is queued."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+from core.errors import FieldError, Problem
+from trainer.execution.process import TaskProcess
+from trainer.execution.tasks import Task
+from trainer.execution.workspace import Workspace
+from trainer.jobs.spec import JobSpec
+from trainer.recipes.base import RecipeOptions
+from trainer.settings import TrainerSettings
+
+
+def check_data(spec: JobSpec, settings: TrainerSettings) -> None:
+    """Read and split the data in a child process, whose memory is given back afterwards."""
+    workspace, process = Workspace(settings, spec.id), TaskProcess(settings)
+    workspace.open()
+    try:
+        outcome = process.run(Task(job=spec, step="check"), lambda _: None, lambda: True)
+    finally:
+        process.close()
+        workspace.close()
+    if outcome is not None and (problem := outcome.problem) is not None:
+        problem.status = problem.status if problem.status < 500 else 422
+        if not any(error.pointer.startswith("/options") for error in problem.errors):
+            details = [error.detail for error in problem.errors] or [problem.detail]
+            problem.errors = [FieldError(pointer="/dataset", detail=each) for each in details]
+        outcome.raise_problem()
+
+
+def check_remote_options(options: RecipeOptions, settings: TrainerSettings) -> None:
+    """A caller of the API names no path on the server, and only backbones that are allowed."""
+    for name, given in options.model_dump(exclude_defaults=True).items():
+        for key, value in _leaves(name, given):
+            if key.endswith("backbone"):
+                if value is not None and str(value) not in settings.backbones:
+                    detail = f"options/{name}: not the recipe's default or in QUARTET_BACKBONES."
+                    raise Problem(422, "backbone_not_allowed", detail, f"/options/{name}")
+            elif isinstance(value, PurePath):
+                detail = f"options/{name}: a path can be given only on the command line."
+                raise Problem(422, "path_not_allowed", detail, f"/options/{name}")
+
+
+def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for inner_key, inner in value.items():
+            yield from _leaves(key if key.endswith("backbone") else str(inner_key), inner)
+    elif isinstance(value, list | tuple | set | frozenset):
+        for inner in value:
+            yield from _leaves(key, inner)
+    else:
+        yield key, value

@@ -1,0 +1,71 @@
+"""A job as its owner sees it, through the API or the command line."""
+
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from pydantic import Field
+
+from core.errors import ProblemDocument
+from core.schemas import Reply
+from trainer.jobs.spec import JobSpec
+from trainer.jobs.tables import Job, State
+from trainer.publishing.release import Assessment, Release, TrialRecord
+from trainer.search import Params
+
+
+class JobView(Reply):
+    id: str
+    state: State
+    message: str = Field(description="What the job is doing, or how it ended and why.")
+    recipe: str
+    dataset: str | None = Field(description="Null for a job from the command line.")
+    options: dict[str, Any]
+    optimizer: str
+    seed: int
+    max_trials: int
+    trials_done: int
+    best_loss: float | None = Field(description="The lowest validation loss so far.")
+    best_params: Params | None
+    search_seconds: float
+    seconds_left: float | None = Field(description="An estimate for the rest of the search.")
+    created_at: datetime
+    finished_at: datetime | None
+    model: str | None
+    model_version: str | None
+    metrics: dict[str, float] | None = Field(description="The new version's, on held-out data.")
+    assessment: Assessment | None
+    promote: bool
+    promoted: bool = Field(description="Whether this job made its version live.")
+    error: ProblemDocument | None
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        spec = JobSpec.model_validate(job.spec)
+        best = TrialRecord.model_validate(job.best) if job.best else None
+        release = Release.model_validate(job.release) if job.release else None
+        winner = release or best
+        return cls(
+            id=job.id,
+            state=job.state,
+            message=job.message,
+            recipe=spec.recipe,
+            dataset=job.dataset,
+            options=spec.options,
+            optimizer=spec.optimizer,
+            seed=spec.seed,
+            max_trials=spec.max_trials,
+            trials_done=job.trials_done,
+            best_loss=best.loss if best else None,
+            best_params=winner.params if winner else None,
+            search_seconds=round(job.search_seconds, 1),
+            seconds_left=None if job.seconds_left is None else round(job.seconds_left),
+            created_at=datetime.fromtimestamp(job.created_at, UTC),
+            finished_at=datetime.fromtimestamp(job.finished_at, UTC) if job.finished_at else None,
+            model=release.model if release else None,
+            model_version=job.model_version,
+            metrics=release.assessment.candidate.metrics if release else None,
+            assessment=release.assessment if release else None,
+            promote=spec.promote,
+            promoted=job.promoted,
+            error=ProblemDocument.model_validate(job.error) if job.error else None,
+        )

@@ -1,0 +1,1 @@
+"""For each service: data -> fit -> evaluate -> ONNX."""
