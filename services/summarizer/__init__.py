@@ -1,0 +1,1 @@
+"""Extractive, abstractive and hybrid summaries in English and Indonesian."""
