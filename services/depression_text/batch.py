@@ -1,0 +1,42 @@
+"""A file of posts, one a row."""
+
+from collections.abc import Callable, Generator
+
+from pydantic import Field
+
+from core.batch import BatchForm, Item, Upload
+from core.tables import Row, Table
+from services.depression_text.columns import TEXT_COLUMNS, TextColumns
+from services.depression_text.model import Question
+from services.depression_text.schemas import MAX_TEXT_CHARACTERS
+
+
+class PostsForm(BatchForm):
+    text_column: str | None = Field(
+        default=None,
+        max_length=500,
+        description="By default `text`, `post`, `body` or the like, after any `title` column.",
+    )
+    explain: bool = Field(
+        default=False, description="Also give the sentences behind each score, as offsets."
+    )
+
+
+def read(upload: Upload[PostsForm]) -> Generator[Item[Question], None, None]:
+    form = upload.form
+
+    def bind(table: Table) -> Callable[[Row], Question]:
+        columns = TextColumns(table, form.text_column)
+
+        def convert(row: Row) -> Question:
+            text = columns.read(row)
+            if len(text) > MAX_TEXT_CHARACTERS:
+                raise table.problem(
+                    row, columns.text, f"is over {MAX_TEXT_CHARACTERS:,} characters"
+                )
+            return Question(text, form.explain)
+
+        return convert
+
+    expect = [form.text_column] if form.text_column else TEXT_COLUMNS
+    return upload.rows(bind, expect=expect, ids=("post_id", "text_id", "comment_id"))

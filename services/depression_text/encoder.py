@@ -1,0 +1,54 @@
+"""A transformer encoder that reads a text of any length, one window at a time."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from core.sessions import open_session
+
+ENCODER_FILE = "encoder.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+
+
+class Windows:
+    """Cuts words into token windows of equal size, so that no stub at the end gets a full vote."""
+
+    def __init__(self, tokenizer: Tokenizer, size: int) -> None:
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        self.tokenizer = tokenizer
+        self.size = size
+        self._first, self._last = tokenizer.encode("").ids
+
+    def tokens(self, words: str) -> list[int]:
+        # The batch call releases the GIL and tracks no offsets.
+        [encoding] = self.tokenizer.encode_batch_fast([words], add_special_tokens=False)
+        return list(encoding.ids)
+
+    def frame(self, tokens: Sequence[int]) -> list[int]:
+        return [self._first, *tokens, self._last]
+
+    def cut(self, words: str) -> list[list[int]]:
+        tokens = self.tokens(words)
+        count = max(1, math.ceil(len(tokens) / self.size))
+        edges = [len(tokens) * index // count for index in range(count + 1)]
+        return [self.frame(tokens[edges[index] : edges[index + 1]]) for index in range(count)]
+
+
+class Encoder:
+    def __init__(self, folder: Path, window: int) -> None:
+        self.windows = Windows(Tokenizer.from_file(str(folder / TOKENIZER_FILE)), window)
+        self._session = open_session(folder / ENCODER_FILE, threads=1)
+
+    def run(self, window: list[int]) -> NDArray[np.float32]:
+        """Alone: on a CPU a batch is no faster, and its int8 scales would mix the texts."""
+        [output] = self._session.run(None, {"ids": np.array([window], np.int64)})
+        return np.asarray(output[0])
+
+    def read(self, words: str) -> NDArray[np.float32]:
+        """One row for each window."""
+        return np.stack([self.run(window) for window in self.windows.cut(words)])

@@ -1,0 +1,67 @@
+"""One spelling of a text, so that case, punctuation and cleaning cannot change its score."""
+
+import html
+import re
+import unicodedata
+
+_MARKUP = re.compile(r"(?:https?://|www\.)\S+|\[(?:link|removed|deleted|name|user)\]")
+_ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
+# U+02BC is an apostrophe that Unicode counts as a letter.
+_WORD = re.compile(r"[^\W\d_\u02bc]+")
+
+_AUXILIARIES = [
+    "do",
+    "does",
+    "did",
+    "is",
+    "are",
+    "was",
+    "were",
+    "has",
+    "have",
+    "had",
+    "could",
+    "should",
+    "would",
+    "must",
+    "need",
+]
+_PRONOUNS = ["i", "you", "we", "they", "he", "she", "it", "that", "there", "what", "who"]
+# A space stands where the apostrophe was. Writers also leave it out.
+_LONG_FORMS = {
+    **{f"{verb}n{gap}t": f"{verb} not" for verb in _AUXILIARIES for gap in ("", " ")},
+    **{f"{word}{gap}s": f"{word} is" for word in _PRONOUNS[4:] for gap in ("", " ")},
+    **{
+        f"{word} {ending}": f"{word} {verb}"
+        for word in _PRONOUNS
+        for ending, verb in (("ll", "will"), ("ve", "have"), ("re", "are"), ("d", "would"))
+    },
+    **dict.fromkeys(("can t", "cant", "cannot"), "can not"),
+    **dict.fromkeys(("won t", "wont"), "will not"),
+    **dict.fromkeys(("ain t", "aint"), "am not"),
+    **dict.fromkeys(("i m", "im"), "i am"),
+    **dict.fromkeys(("gon na", "gonna"), "going to"),
+    **dict.fromkeys(("wan na", "wanna"), "want to"),
+    "ive": "i have",
+    "youre": "you are",
+    "theyre": "they are",
+    "my self": "myself",
+}
+
+
+def plain(text: str) -> str:
+    """Lower-case words with single spaces: no links, digits, accents or contractions."""
+    text = html.unescape(text)
+    if not text.isascii():
+        text = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKD", text))
+    words: list[str] = []
+    previous = ""
+    for word in _WORD.findall(_MARKUP.sub(" ", text.lower())):
+        if joined := _LONG_FORMS.get(f"{previous} {word}"):
+            words[-1] = joined
+        elif word == "s" and words:
+            words[-1] += word
+        else:
+            words.append(_LONG_FORMS.get(word, word))
+        previous = word
+    return " ".join(words)

@@ -1,0 +1,88 @@
+"""What the four text recipes share: their data, their loader and how they are scored."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, TypeVar
+
+from pydantic import Field
+
+from core.manifest import Manifest
+from services.depression_text import model
+from services.depression_text.schemas import DISCLAIMER
+from trainer.recipes.base import Evaluation, Fitted, Recipe, RecipeOptions
+from trainer.recipes.depression_text import evaluation
+from trainer.recipes.depression_text.data import Texts, labels_of, read_texts, split_off
+
+if TYPE_CHECKING:
+    from core.reports import Report
+
+SAMPLES = [
+    "I have felt hollow for months and nothing that I try makes any difference.",
+    "We repainted the kitchen at the weekend and it looks lovely in the morning light.",
+    "Can anyone recommend a quiet place to study near the station?",
+]
+_CONFOUNDED_AUC = 0.85
+_CONFOUNDED = (
+    "In this model's training data, length alone nearly gave the label. "
+    "Expect false alarms on other texts."
+)
+
+
+class TextOptions(RecipeOptions):
+    positive_labels: list[str] = Field(
+        default=[], description="The labels that mean signs, where they are not 1 or yes."
+    )
+
+
+Options = TypeVar("Options", bound=TextOptions)
+
+
+class TextRecipe(Recipe[Options, Texts, model.Classifier]):
+    columns: ClassVar[dict[str, str]] = {
+        "text": "The post. A `title` column is read with it.",
+        "label": "1 or yes for signs of depression, 0 or no for none.",
+        "author": "Optional. One author's texts stay on one side of every split.",
+        "source": "Optional. The report gives false alarms for each.",
+        "split": "Optional: train, validation or test.",
+    }
+    optimizer = "ga"
+    metric = "auc"
+    baseline_name = "counting words"
+
+    @property
+    def model_name(self) -> str:
+        return model.MODEL_NAME
+
+    def read(self, files: Sequence[Path]) -> Texts:
+        return read_texts(files, self.options.positive_labels)
+
+    def split(self, data: Texts, seed: int) -> tuple[Texts, Texts]:
+        return split_off(data, "test", seed)
+
+    def load(self, folder: Path, manifest: Manifest) -> model.Classifier:
+        return model.load(folder, manifest)
+
+    def evaluate(self, served: model.Classifier, held_out: Texts) -> Evaluation:
+        answers = evaluation.answer(served, held_out)
+        result = evaluation.evaluation_of(labels_of(held_out), answers.probabilities)
+        result.details = answers
+        return result
+
+    def baseline(self, development: Texts, held_out: Texts) -> Evaluation:
+        probabilities = evaluation.word_count_probabilities(development, held_out)
+        return evaluation.evaluation_of(labels_of(held_out), probabilities)
+
+    def report(self, report: "Report", fitted: Fitted, result: Evaluation) -> None:
+        for warning in fitted.config["warnings"]:
+            report.alert(warning["message"])
+        evaluation.add_to_report(report, result.details)
+
+
+def with_cautions(fitted: Fitted, development: Texts) -> Fitted:
+    """Such a model looks excellent on its own held-out data, so every reply carries the warning."""
+    by_length = evaluation.word_count_probabilities(development, development)
+    confounded = evaluation.area_under_curve(labels_of(development), by_length) > _CONFOUNDED_AUC
+    warnings = [{"code": "length_confounded", "message": _CONFOUNDED}] if confounded else []
+    fitted.config["warnings"] = warnings
+    fitted.notes += [DISCLAIMER, *(warning["message"] for warning in warnings)]
+    return fitted

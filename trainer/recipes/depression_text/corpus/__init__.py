@@ -1,0 +1,1 @@
+"""The training corpus of the default model, built from public sources."""

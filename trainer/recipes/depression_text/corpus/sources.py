@@ -1,0 +1,82 @@
+"""Read the public sources into one list of posts, each text once, each in a fixed split."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.tables import open_table
+from services.depression_text.plain import plain
+
+# The Kaggle file's cleaning took these for plurals. Left alone, they would give the source away.
+_KAGGLE_REPAIRS = {"wa": "was", "ha": "has", "doe": "does", "le": "less", "amp": "", "quot": ""}
+_OPENING_WORDS = 12
+_FORUMS = frozenset(
+    [
+        "depression",
+        "suicidewatch",
+        "casualconversation",
+        "mentalhealth",
+        "anxietydepression",
+        "mentalillness",
+        "offmychest",
+        "therapy",
+        "eood",
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Post:
+    text: str
+    words: str
+    source: str
+    tag: str  # what the source says of it: a forum, a level or an emotion
+    split: str
+
+
+def _records(path: Path, *names: str) -> Iterator[list[str]]:
+    with open_table(path, expect=names) as table:
+        columns = [table.require(name) for name in names]
+        for row in table:
+            yield [str(row.cells[column] or "") for column in columns]
+
+
+def _titled(title: str, body: str) -> str:
+    return f"{title.strip()}\n\n{body.strip()}"
+
+
+def _read(folder: Path) -> Iterator[tuple[str, str, str]]:
+    for forum, title, body in _records(folder / "reddit_2024.csv.gz", "subreddit", "title", "body"):
+        if forum in _FORUMS:
+            yield _titled(title, body), "reddit_2024", forum
+    for text, level in _records(folder / "depseverity.csv.gz", "text", "label"):
+        yield text, "depseverity", level
+    for text, level in _records(folder / "ltedi2022_dev.csv.gz", "text", "label"):
+        title, _, body = text.partition(" : ")
+        yield _titled(title, body), "ltedi", level
+    for text, label in _records(
+        folder / "kaggle_reddit_cleaned.csv", "clean_text", "is_depression"
+    ):
+        yield " ".join(_KAGGLE_REPAIRS.get(word, word) for word in text.split()), "kaggle", label
+    for text, emotions in _records(folder / "goemotions.csv.gz", "text", "emotions"):
+        yield text, "goemotions", emotions
+
+
+def _split_of(words: str) -> str:
+    tenth = zlib.crc32(words.encode()) % 10
+    return "test" if tenth < 2 else "validation" if tenth == 2 else "train"
+
+
+def read_posts(folder: Path) -> list[Post]:
+    """Cross-posts change their title or gain an edit, so a shared opening or ending is a repeat."""
+    seen: set[str] = set()
+    posts = []
+    for text, source, tag in _read(folder):
+        words = plain(text)
+        parts = words.split()
+        marks = {" ".join(parts[:_OPENING_WORDS]), " ".join(parts[-_OPENING_WORDS:])}
+        if parts and seen.isdisjoint(marks):
+            posts.append(Post(text, words, source, tag, _split_of(words)))
+        seen |= marks
+    return posts

@@ -1,0 +1,116 @@
+"""The default model: a small encoder, fine-tuned so that length says nothing about the label."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from core.manifest import Backbone, Manifest
+from services.depression_text.encoder import Windows
+from services.depression_text.model import Classifier
+from trainer.recipes.base import Context, Fitted
+from trainer.recipes.depression_text import evaluation
+from trainer.recipes.depression_text.common import SAMPLES, TextOptions, TextRecipe, with_cautions
+from trainer.recipes.depression_text.data import Texts, labels_of, split_off
+from trainer.search.space import Float, Params, Space
+
+if TYPE_CHECKING:
+    from trainer.recipes.depression_text.network import Network
+
+_COMPARED_TEXTS = 100
+
+
+class EncoderOptions(TextOptions):
+    backbone: str = Field(
+        default="sentence-transformers/all-MiniLM-L6-v2", description="An encoder of BERT's family."
+    )
+    epochs: float = Field(default=2, gt=0, le=50)
+    window: int = Field(default=126, ge=8, le=510, description="Tokens that are read at a time.")
+    frozen_layers: int = Field(default=0, ge=0, description="Lower layers left as they are.")
+
+
+def fine_tuned(
+    options: EncoderOptions, texts: Texts, learning_rate: float, context: Context, *, balance: bool
+) -> "Network":
+    import torch
+
+    from trainer.recipes.depression_text.fine_tune import Schedule, fine_tune
+    from trainer.recipes.depression_text.network import Network
+
+    torch.manual_seed(context.seed)
+    network = Network(Backbone(name=options.backbone), options.frozen_layers)
+    schedule = Schedule(learning_rate, options.epochs, options.window, balance)
+    run = repr((schedule, options.backbone, options.frozen_layers, context.seed, texts))
+    checkpoint = context.scratch / f"{hashlib.sha256(run.encode()).hexdigest()[:16]}.safetensors"
+    fine_tune(network, texts, schedule, checkpoint, context)
+    return network
+
+
+def export_adapted(weights: Path, manifest: Manifest, folder: Path, *, with_head: bool) -> None:
+    from trainer.recipes.depression_text.network import Network
+
+    assert manifest.backbone is not None
+    network = Network(manifest.backbone, manifest.config["frozen_layers"])
+    network.restore(weights)
+    network.export(folder, with_head=with_head)
+
+
+class EncoderRecipe(TextRecipe[EncoderOptions]):
+    name = "depression-text/encoder"
+    description = "A small fine-tuned encoder with a self-harm output: the default model."
+    columns: ClassVar[dict[str, str]] = TextRecipe.columns | {
+        "self_harm": "Optional: 1 or 0, or empty where it is not known."
+    }
+    options_type = EncoderOptions
+    max_trials = 1
+    max_deviation = 0.03  # The mean change of probability that int8 brings.
+
+    def space(self) -> Space:
+        return {"learning_rate": Float(2e-4, 3e-3, log=True)}
+
+    def defaults(self) -> Params:
+        return {"learning_rate": 1e-3}
+
+    def _train(
+        self, development: Texts, params: Params, context: Context
+    ) -> tuple["Network", Texts]:
+        training, validation = split_off(development, "validation", context.seed)
+        learning_rate = float(str(params["learning_rate"]))
+        return fine_tuned(self.options, training, learning_rate, context, balance=True), validation
+
+    def _signs(self, network: "Network", texts: Texts) -> evaluation.Floats:
+        windows = Windows(network.tokenizer, self.options.window)
+        return np.array([network.mean_signs(windows.cut(text.words)) for text in texts])
+
+    def trial(self, prepared: Texts, params: Params, context: Context) -> Iterator[float]:
+        network, validation = self._train(prepared, params, context)
+        scores = self._signs(network, validation)
+        yield 1 - evaluation.area_under_curve(labels_of(validation), scores)
+
+    def fit(self, development: Texts, params: Params, weights: Path, context: Context) -> Fitted:
+        network, validation = self._train(development, params, context)
+        network.save(weights)
+        config = {
+            "window": self.options.window,
+            "frozen_layers": self.options.frozen_layers,
+            "calibration": evaluation.calibrate(
+                self._signs(network, validation), labels_of(validation)
+            ),
+        }
+        fitted = Fitted(
+            "encoder", SAMPLES, config, network.backbone, sample_tolerance=0.05, source=network
+        )
+        return with_cautions(fitted, development)
+
+    def export(self, weights: Path, manifest: Manifest, folder: Path) -> None:
+        export_adapted(weights, manifest, folder, with_head=True)
+
+    def deviation(self, fitted: Fitted, served: Classifier, held_out: Texts) -> float:
+        from scipy.special import expit
+
+        texts = held_out[:: max(1, len(held_out) // _COMPARED_TEXTS)]
+        exported = [served.scorer.score(text.words).signs for text in texts]
+        return float(np.abs(expit(self._signs(fitted.source, texts)) - expit(exported)).mean())

@@ -1,0 +1,92 @@
+"""A pretrained encoder with a low-rank adapter and two heads, and its way to ONNX."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from peft import LoraConfig, get_peft_model
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from transformers import AutoModel, AutoTokenizer
+
+from core.errors import Problem
+from core.manifest import Backbone
+from core.sessions import open_session
+from services.depression_text.encoder import ENCODER_FILE, TOKENIZER_FILE
+from trainer.backbones import fetch_backbone
+from trainer.recipes.depression_text.encoder_graph import encoder_graph, save_int8
+
+ADAPTER_FILE = "adapter.safetensors"
+_RANK = 16
+_EXPORT_TOLERANCE = 0.01
+
+
+class Network(nn.Module):
+    def __init__(self, backbone: Backbone, frozen_layers: int = 0) -> None:
+        super().__init__()
+        folder, self.backbone = fetch_backbone(backbone.name, backbone.revision)
+        encoder = AutoModel.from_pretrained(
+            folder,
+            dtype=torch.float32,
+            # On a CPU, dropout costs as much as the products, and fused attention is slower.
+            hidden_dropout_prob=0.0,
+            attention_probs_dropout_prob=0.0,
+            attn_implementation="eager",
+        )
+        self.config = encoder.config
+        if self.config.model_type != "bert" or self.config.hidden_act != "gelu":
+            detail = "The backbone must be of the BERT family, such as MiniLM or BERT-base."
+            raise Problem(422, "unsupported_backbone", detail, "/options/backbone")
+        encoder.pooler = None
+        layers = self.config.num_hidden_layers
+        adapter = LoraConfig(
+            r=_RANK,
+            lora_alpha=2 * _RANK,
+            target_modules=["query", "key", "value", "dense"],
+            layers_to_transform=list(range(min(frozen_layers, layers - 1), layers)),
+        )
+        self.encoder: Any = get_peft_model(encoder, adapter)
+        self.head = nn.Linear(self.config.hidden_size, 2)
+        self.tokenizer: Tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
+
+    def states(self, ids: Tensor) -> Tensor:
+        states: Tensor = self.encoder(input_ids=ids).last_hidden_state
+        return states
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """Signs are a property of the whole window. Self-harm is one phrase, anywhere in it."""
+        logits = self.head(self.states(ids)).float()
+        return torch.stack([logits[..., 0].mean(1), logits[..., 1].amax(1)], dim=1)
+
+    @torch.no_grad()
+    def mean_signs(self, windows: list[list[int]]) -> float:
+        return float(np.mean([self(torch.tensor([window]))[0, 0].item() for window in windows]))
+
+    def trained(self) -> dict[str, nn.Parameter]:
+        return {name: value for name, value in self.named_parameters() if value.requires_grad}
+
+    def save(self, weights: Path) -> None:
+        halves = {name: value.detach().half().cpu() for name, value in self.trained().items()}
+        save_file(halves, weights / ADAPTER_FILE)
+
+    def restore(self, weights: Path) -> None:
+        saved = load_file(weights / ADAPTER_FILE)
+        for name, value in self.trained().items():
+            value.data.copy_(saved[name])
+
+    @torch.no_grad()
+    def export(self, folder: Path, *, with_head: bool) -> None:
+        """Write the int8 encoder and its tokenizer. The adapter is merged in, for good."""
+        ids = torch.arange(min(24, self.config.vocab_size))[None]
+        expected = self(ids) if with_head else self.states(ids).mean(1)
+        merged = self.encoder.merge_and_unload().state_dict()
+        head = {name: value.numpy() for name, value in self.head.state_dict().items()}
+        weights = {name: value.numpy() for name, value in merged.items()}
+        graph = encoder_graph(weights, self.config, head if with_head else None)
+        [actual] = open_session(graph.SerializeToString()).run(None, {"ids": ids.numpy()})
+        if np.abs(actual - expected.numpy()).max() > _EXPORT_TOLERANCE:
+            raise Problem(422, "export_mismatch", "The ONNX encoder differs from the backbone.")
+        save_int8(graph, folder / ENCODER_FILE)
+        self.tokenizer.save(str(folder / TOKENIZER_FILE))
