@@ -1,0 +1,1 @@
+"""Statistics for a survey file. Importing the analysis loads SciPy and statsmodels."""

@@ -1,0 +1,150 @@
+"""Everything that compares groups: crosstabs, MANOVA, marginal means and regression."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from statsmodels.stats.multitest import multipletests
+
+from core.errors import Problem
+from core.schemas import Notice
+from services.depression_phq9.cohort import descriptives
+from services.depression_phq9.cohort.crosstabs import crosstab
+from services.depression_phq9.cohort.factors import MAX_LEVELS, Factor, make_factor
+from services.depression_phq9.cohort.linear import LinearModel, NotEstimableError
+from services.depression_phq9.cohort.options import CohortOptions, Correction
+from services.depression_phq9.cohort.results import (
+    Crosstab,
+    Group,
+    Manova,
+    MarginalMean,
+    Regression,
+    Test,
+)
+from services.depression_phq9.cohort.sample import Sample
+from services.depression_phq9.cohort.source import Source
+from services.depression_phq9.instrument import (
+    ANSWER_WORDS,
+    BAND_OF_TOTAL,
+    BANDS,
+    CUT_OFF,
+    ITEMS,
+    UNANSWERED,
+    Scheme,
+)
+
+ITEM_OUTCOMES = [f"item_{item}" for item in range(1, ITEMS + 1)]
+
+
+@dataclass
+class Comparisons:
+    factors: list[Factor] = field(default_factory=list)
+    groups: list[Group] = field(default_factory=list)
+    chi_square: list[Crosstab] = field(default_factory=list)
+    manova: list[Manova] = field(default_factory=list)
+    marginal_means: list[MarginalMean] = field(default_factory=list)
+    regression: Regression | None = None
+    warnings: list[Notice] = field(default_factory=list)
+
+    def warn(self, code: str, message: str) -> None:
+        self.warnings.append(Notice(code=code, message=message))
+
+    @contextmanager
+    def unless_inestimable(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except NotEstimableError as cause:
+            self.warn("not_estimable", f"{what} left out: {cause}.")
+
+
+def compare(source: Source, sample: Sample, options: CohortOptions) -> Comparisons:
+    found = Comparisons()
+    _choose_factors(found, source, sample, asked=bool(options.group_by))
+    if not found.factors:
+        found.warn("no_groups", "No groups were compared. Name their columns with `group_by`.")
+        return found
+    weighted = source.weight is not None
+    found.groups = [group for factor in found.factors for group in _groups(factor, sample)]
+    found.chi_square = [
+        table
+        for outcome in _outcomes(sample, options.scheme)
+        for factor in found.factors
+        if (table := crosstab(factor, outcome, sample.design, weighted))
+    ]
+    if sparse := sum(table.sparse for table in found.chi_square):
+        found.warn("sparse_tables", f"Crosstabs with too few people to trust their p: {sparse}.")
+    _fit_models(found, sample, weighted)
+
+    _adjust(found.chi_square, options.correction)
+    _adjust(found.regression.terms if found.regression else [], options.correction)
+    for statistic in ("pillai", "wilks", "hotelling", "roy"):
+        _adjust([getattr(manova, statistic) for manova in found.manova], options.correction)
+    return found
+
+
+def _choose_factors(found: Comparisons, source: Source, sample: Sample, asked: bool) -> None:
+    for column in source.factors:
+        factor = make_factor(column, sample.analysed)
+        name, levels = f"'{factor.name[:80]}'", len(factor.levels)
+        cause = f"{name} has {levels:,} levels among the rows analysed, not 2 to {MAX_LEVELS}."
+        if levels > MAX_LEVELS and asked:
+            raise Problem(422, "too_many_levels", cause, "/group_by")
+        if not 2 <= levels <= MAX_LEVELS:
+            found.warn("factor_left_out", cause)
+            continue
+        found.factors.append(factor)
+        if factor.in_quartiles:
+            found.warn("factor_in_quartiles", f"{name} was cut at the sample's quartiles.")
+
+
+def _groups(factor: Factor, sample: Sample) -> Iterator[Group]:
+    for code, level in enumerate(factor.levels):
+        rows = factor.codes == code
+        totals, design = sample.totals[rows], sample.design.within(rows)
+        yield Group(
+            factor=factor.name,
+            level=level,
+            n=design.size,
+            prevalence=descriptives.share(totals >= CUT_OFF, design),
+            mean_total=descriptives.mean(totals, design),
+        )
+
+
+def _outcomes(sample: Sample, scheme: Scheme) -> Iterator[Factor]:
+    everyone = np.ones(sample.design.size, bool)
+    positive = (sample.totals >= CUT_OFF).astype(np.int8)
+    yield Factor("10_or_more", ["under 10", "10 or more"], positive).within(everyone)
+    bands = np.array(BAND_OF_TOTAL[scheme])[sample.totals]
+    yield Factor("severity", list(BANDS[scheme]), bands).within(everyone)
+    for name, answers in zip(ITEM_OUTCOMES, sample.answers.T, strict=True):
+        codes = np.where(answers == UNANSWERED, -1, answers)
+        yield Factor(name, list(ANSWER_WORDS), codes).within(everyone)
+
+
+def _fit_models(found: Comparisons, sample: Sample, weighted: bool) -> None:
+    with found.unless_inestimable("The regression and the marginal means are"):
+        totals = LinearModel(found.factors, sample.totals[:, None], sample.design)
+        found.regression = totals.regression(weighted)
+        found.marginal_means += totals.marginal_means(["total"])
+    complete = sample.complete
+    factors = [factor.within(complete) for factor in found.factors]
+    answers, design = sample.answers[complete], sample.design.within(complete)
+    with found.unless_inestimable("The MANOVA is"):
+        items = LinearModel(factors, answers, design)
+        found.marginal_means += items.marginal_means(ITEM_OUTCOMES)
+        if weighted:
+            items = LinearModel(factors, answers, replace(design, weights=np.ones(design.size)))
+        found.manova = list(items.manova())
+    if found.manova and design.complex:
+        message = (
+            "The MANOVA is unweighted and ignores strata and clusters: its p may be too small."
+        )
+        found.warn("manova_unweighted", message)
+
+
+def _adjust(tests: Sequence[Test], correction: Correction) -> None:
+    if tests := [test for test in tests if test.p is not None]:
+        adjusted = multipletests([test.p for test in tests], method=correction)[1]
+        for test, p in zip(tests, adjusted.tolist(), strict=True):
+            test.p_adjusted = p

@@ -1,0 +1,96 @@
+"""Turns a column into the levels that groups are compared by."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.tables import normalise
+from services.depression_phq9.cohort.design import Flags, Integers
+from services.depression_phq9.demographics import (
+    AGE,
+    LEVELS,
+    NHANES_COLUMNS,
+    age_group,
+    nhanes_level,
+)
+from services.depression_phq9.surveys.columns import Column, Value
+
+MAX_LEVELS = 30
+_FEW_NUMBERS = 8  # Up to this many are codes for groups, even in a column of ages.
+_AGE_COLUMNS = {normalise(name) for name in AGE.columns}
+
+Level = tuple[float, str]  # Its place in the order, and its name.
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    levels: list[str]
+    codes: Integers  # -1 where a row has no level.
+    in_quartiles: bool = False
+
+    def within(self, rows: Flags) -> Self:
+        """The factor over some rows, without the levels that none of them has."""
+        codes = self.codes[rows]
+        present = np.bincount(codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        renumbered = np.append(np.cumsum(present) - 1, -1)
+        levels = [level for level, found in zip(self.levels, present, strict=True) if found]
+        return type(self)(self.name, levels, renumbered[codes], self.in_quartiles)
+
+
+def make_factor(column: Column[Value], rows: Flags) -> Factor:
+    values = column.values
+    numbers = {value.number for value in values if value.text}
+    measured = None not in numbers and len(numbers) > _FEW_NUMBERS
+    fractional = any(number % 1 for number in numbers if number)
+    in_quartiles = False
+    if column.name.lower() in NHANES_COLUMNS and None not in numbers:
+        levels = _ranked([_nhanes_level(column.name, value.number) for value in values])
+    elif measured and normalise(column.name) in _AGE_COLUMNS:
+        levels = _ranked([None if v.number is None else age_group(v.number) for v in values])
+    elif measured and (fractional or len(numbers) > MAX_LEVELS):
+        levels, in_quartiles = _quartiles(column, rows), True
+    else:
+        levels = _as_written(values)
+    ordered = sorted({level for level in levels if level})
+    position = {level: code for code, level in enumerate(ordered)}
+    codes = column.expand((position[level] if level else -1 for level in levels), np.int32)
+    return Factor(column.name, [name for _, name in ordered], codes, in_quartiles).within(rows)
+
+
+def _nhanes_level(column: str, code: float | None) -> str | None:
+    return None if code is None else nhanes_level(column, code)
+
+
+def _ranked(names: Sequence[str | None]) -> list[Level | None]:
+    return [(LEVELS.index(name), name) if name else None for name in names]
+
+
+def _quartiles(column: Column[Value], rows: Flags) -> list[Level | None]:
+    numbers = np.array([value.number for value in column.values], float)
+    analysed = column.expand(numbers, float)[rows]
+    if np.isnan(analysed).all():
+        return [None] * len(numbers)
+    cuts = np.unique(np.nanquantile(analysed, [0.25, 0.5, 0.75]))
+    names = [f"up to {cuts[0]:g}", *(f"over {low:g}" for low in cuts)]
+    names[1:-1] = [f"{name} to {high:g}" for name, high in zip(names[1:-1], cuts[1:], strict=True)]
+    return [
+        (quartile, names[quartile]) if value.text else None
+        for value, quartile in zip(column.values, np.searchsorted(cuts, numbers), strict=True)
+    ]
+
+
+def _as_written(values: Sequence[Value]) -> list[Level | None]:
+    """Spellings that differ only in case or spacing, and 1 and 1.0, are one level."""
+    first: dict[float | str, Level] = {}
+    return [
+        first.setdefault(
+            " ".join(text.casefold().split()) if number is None else number,
+            (np.inf if number is None else number, text),
+        )
+        if text
+        else None
+        for text, number in values
+    ]

@@ -1,0 +1,1 @@
+"""FHIR R4: a QuestionnaireResponse in, US Core Observations out."""

@@ -1,0 +1,125 @@
+"""Tell from names and wording which columns, or FHIR items, are the nine questions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from services.depression_phq9.instrument import ITEM_LOINC, ITEMS
+
+# Separate signs of each question. Rewordings keep two or more; the questions of other scales,
+# such as the GAD-7's "so restless that it is hard to sit still", share one at most.
+_CUES = tuple(
+    tuple(re.compile(cue) for cue in cues)
+    for cues in (
+        ("interest|anhedoni", "pleasure|enjoy", "(little|loss of|lack of|lost|low) interest"),
+        (r"\bdown\b|\bsad\b|\bmood\b", "depressed|depress$", "hopeless"),
+        ("sleep|insomnia", "fall(ing)? .*asleep|stay(ing)? asleep", "too much|trouble sleeping"),
+        ("tired|fatigue", "energy", "(feel|felt)(ing)? tired|(little|low|no|lack of) energy"),
+        ("appetite", "over ?eat|eat(ing)? too", "(poor|loss of|low) appetite"),
+        (
+            r"\bbad\b|guilt|worth|esteem",
+            "failure",
+            "about (your|my|them|one) ?sel",
+            "let (your|my|them).* down",
+        ),
+        (
+            "concentrat|focus",
+            r"newspaper|television|\btv\b",
+            "(trouble|difficult\\w*|problems?|hard) (\\w+ )?(concentrat|focus)",
+        ),
+        (r"\bmov(e|ing|ement)|motor", "slow", "fi?d?gety", "restless", "speak"),
+        (
+            r"\bdead\b|death|suicid|\bdie\b",
+            "hurt|harm",
+            "better off|(thoughts?|thinking) (of|that|about) .*(dead|suicid|hurt|harm)",
+        ),
+    )
+)
+_NUMBERED = re.compile(r"(.*?phq.*?)(?<!\d)(\d{1,2})(?!\d)(\D.*|)")
+_PHQ_9_NAME = re.compile(r"phq ?9(?= \D*\d|\d|[a-z]+ ?\d)")
+_NHANES = re.compile(r"dpq0([1-9])0")
+_LOINC = re.compile(r"(?<!\d)\d{5}-\d(?!\d)")
+_TOTAL = re.compile(r"(phq ?9?|patient health questionnaire 9( item)?) ?(total|sum|score)( score)?")
+_LONGEST_HEADER = 1000
+
+Candidates = list[list[int]]
+"""For each of the nine questions, the positions that fit it equally well."""
+
+
+def find_items(names: Sequence[str], wordings: Sequence[str]) -> Candidates:
+    """Standard names (LOINC, NHANES, `phq9_1`) count first, and the wording otherwise."""
+    coded = _by_code(names)
+    numbered = _by_number([_plain(name) for name in names])
+    worded = _by_wording([_plain(f"{n} {w}") for n, w in zip(names, wordings, strict=True)])
+    if all(worded) and sorted(numbered) == sorted(worded):
+        numbered = worded  # Some forms number the questions in an order of their own.
+    return [a or b or c for a, b, c in zip(coded, numbered, worded, strict=True)]
+
+
+def is_total(name: str) -> bool:
+    return _TOTAL.fullmatch(_plain(name)) is not None
+
+
+def numbered_runs(names: Sequence[str]) -> list[str]:
+    """Describe runs such as D1 to D9, as a hint to someone who must name the columns."""
+    runs: dict[str, dict[int, str]] = defaultdict(dict)
+    for name in names:
+        if match := re.fullmatch(r"(.{0,40}?)(\d{1,2})", name.strip()):
+            runs[match[1]][int(match[2])] = name.strip()
+    nine = list(range(1, ITEMS + 1))
+    return [f"{run[1]} to {run[ITEMS]}" for run in runs.values() if sorted(run) == nine]
+
+
+def loinc_codes(text: str) -> list[str]:
+    return _LOINC.findall(text)
+
+
+def _plain(text: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[-_LONGEST_HEADER:])
+    return re.sub(r"[\W_]+", " ", spaced).strip().lower()
+
+
+def _by_code(names: Sequence[str]) -> Candidates:
+    found: Candidates = [[] for _ in range(ITEMS)]
+    for position, name in enumerate(names):
+        if nhanes := _NHANES.fullmatch(name.strip().lower()):
+            found[int(nhanes[1]) - 1].append(position)
+        for code in set(loinc_codes(name)).intersection(ITEM_LOINC):
+            found[ITEM_LOINC.index(code)].append(position)
+    return found
+
+
+def _by_number(names: Sequence[str]) -> Candidates:
+    """Names count in families, since `phq9` is item 9 beside `phq8` and a total beside `phq9_8`."""
+    families: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for position, name in enumerate(names):
+        if match := _NUMBERED.fullmatch(_PHQ_9_NAME.sub("phq nine ", name)):
+            families[match[1].strip()].append((int(match[2]), position))
+    found: Candidates = [[] for _ in range(ITEMS)]
+    for members in families.values():
+        # The tenth is the difficulty question. Longer families are other scales (PHQ-15), and
+        # one that starts at 0 is shifted by one.
+        numbers = {number for number, _ in members} - {ITEMS + 1}
+        if numbers <= set(range(1, ITEMS + 1)) and len(numbers) > ITEMS // 2:
+            for number, position in members:
+                if number <= ITEMS and not is_total(names[position]):
+                    found[number - 1].append(position)
+    return found
+
+
+def _by_wording(texts: Sequence[str]) -> Candidates:
+    sure: Candidates = [[] for _ in range(ITEMS)]
+    hinted: Candidates = [[] for _ in range(ITEMS)]
+    for position, text in enumerate(texts):
+        signs = [sum(bool(cue.search(text)) for cue in cues) for cues in _CUES]
+        most = max(signs)
+        if most and signs.count(most) == 1:
+            (sure if most > 1 or "phq" in text else hinted)[signs.index(most)].append(position)
+    # One word, as in "sleep", is enough only where it completes the set of nine, and the nine
+    # stand together: "Sleep quality" elsewhere in a file must not fill in for a lost column.
+    for start in range(len(texts) - ITEMS + 1):
+        block = range(start, start + ITEMS)
+        together = [s or [p for p in h if p in block] for s, h in zip(sure, hinted, strict=True)]
+        if together == [[position] for position in block]:
+            return together
+    return sure
