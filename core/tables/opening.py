@@ -33,6 +33,7 @@ _DAMAGED = (
     zlib.error,
     EOFError,
     NotImplementedError,
+    ValueError,  # From zipfile, for an offset that is out of range.
 )
 _OTHER_FORMATS = (
     b"%PDF",
@@ -60,7 +61,7 @@ def open_table(
         try:
             grid = _read(_unpack(file, stack), expect, sheet, stack)
         except _DAMAGED:
-            raise unreadable("The compressed file is damaged or cut short.") from None
+            raise unreadable("The file is damaged or cut short.") from None
         yield Table(grid)
 
 
@@ -94,7 +95,7 @@ def _unpack(file: BinaryIO, stack: ExitStack) -> BinaryIO:
         packed = gzip.GzipFile(fileobj=file, mode="rb")
     elif start.startswith(b"PK\x03\x04"):
         archive = open_archive(file)
-        files = [member for member in archive.infolist() if not member.is_dir()]
+        files = [member for member in archive.infolist() if member.file_size]
         files = [m for m in files if not PurePosixPath(m.filename).name.startswith(".")]
         if len(files) != 1:
             return file

@@ -128,6 +128,12 @@ def test_spss_labels_and_missing_codes(tmp_path, monkeypatch):
     assert found == [("Not at all", 1), ("2", 2), ("", None), ("Not at all", 1)]
 
 
+def test_a_crash_of_the_spss_library_is_a_refusal(tmp_path, monkeypatch):
+    (tmp_path / "crash.py").write_text("import os; os.write(1, b'[['); os.kill(os.getpid(), 9)")
+    monkeypatch.setattr(statistical, "_CHILD", tmp_path / "crash.py")
+    assert str(refusal(b"$FL2")) == "The SPSS file is damaged."
+
+
 def test_sas_transport_zeros_are_zeros(tmp_path):
     pyreadstat.write_xport(pd.DataFrame({"ID": [1, 2], "Q": [0, None]}), tmp_path / "survey")
     assert read((tmp_path / "survey").read_bytes()) == [["ID", "Q"], ["1", "0"], ["2", ""]]
