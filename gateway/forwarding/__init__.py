@@ -1,0 +1,1 @@
+"""Carries a request to one of a service's replicas, and its reply back."""
