@@ -5,7 +5,11 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 from pydantic_settings import NoDecode
 
+from core.cpu import usable_cores
 from core.settings import MIB, Settings
+
+# Each process holds the data and a model, so a large machine runs out of memory before cores.
+MOST_PROCESSES_BY_DEFAULT = 4
 
 
 def _split(given: object) -> object:
@@ -30,3 +34,7 @@ class TrainerSettings(Settings):
 
     max_dataset_bytes_per_key: int = Field(default=10 * 1024 * MIB, ge=1)
     max_open_jobs_per_key: int = Field(default=20, ge=1)
+
+    def parallel_trials(self) -> int:
+        fitting = max(1, usable_cores() // self.trial_threads)
+        return self.trial_processes or min(fitting, MOST_PROCESSES_BY_DEFAULT)

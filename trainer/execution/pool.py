@@ -5,21 +5,16 @@ import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from core.cpu import usable_cores
 from trainer.execution.process import TaskProcess
 from trainer.execution.tasks import Event, Outcome, Task
 from trainer.settings import TrainerSettings
-
-# Each process holds the data and a model, so a large machine runs out of memory before cores.
-MOST_PROCESSES_BY_DEFAULT = 4
 
 log = logging.getLogger(__name__)
 
 
 class LocalPool:
     def __init__(self, settings: TrainerSettings) -> None:
-        fitting = max(1, usable_cores() // settings.trial_threads)
-        size = settings.trial_processes or min(fitting, MOST_PROCESSES_BY_DEFAULT)
+        size = settings.parallel_trials()
         self._processes = [TaskProcess(settings) for _ in range(size)]
         self._idle: queue.LifoQueue[TaskProcess] = queue.LifoQueue()  # Last used: data loaded.
         for process in self._processes:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import Problem
+from core.refusal import Refusal
 from core.settings import Settings
 from core.store import ModelStore
 from trainer.execution.tasks import Event, Outcome, Task
@@ -42,6 +43,8 @@ class Steps:
             outcome = self._perform(task)
         except Problem as problem:
             outcome = Outcome(status="failed", problem=problem.document())
+        except Refusal as refusal:
+            outcome = Outcome.failed(f"{task.step}_failed", str(refusal))
         except Exception as error:
             log.exception("%s failed", task.id)
             # The message can quote data or name a path, so it goes only to the log.

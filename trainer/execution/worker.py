@@ -9,6 +9,8 @@ from functools import cache
 
 from redis import Redis, RedisError
 
+from core.refusal import Refusal
+from core.storage import Storage
 from trainer.execution import broker
 from trainer.execution.process import TaskProcess
 from trainer.execution.tasks import Event, Task
@@ -78,6 +80,15 @@ def run_task(text: str) -> None:
             sweep_scratch(settings)
         else:
             lease.tell(Event(task=task.id, outcome=outcome))
+
+
+def check_worker(settings: TrainerSettings) -> None:
+    """Raises unless a worker with these settings can reach Redis and the store."""
+    try:
+        broker.connect(settings).ping()
+    except RedisError as error:
+        raise Refusal(f"Redis does not answer ({type(error).__name__}).") from error
+    Storage.from_settings(settings).children("jobs")
 
 
 def run_worker(settings: TrainerSettings, concurrency: int) -> int:

@@ -106,8 +106,8 @@ class Ledger:
         with self.sessions.begin() as session:
             session.merge(Trial(job=job_id, number=trial.number, record=trial.model_dump()))
 
-    def trials(self, job_id: str, *, excluding_up_to: int = 0) -> list[TrialRecord]:
-        query = select(Trial.record).where(Trial.job == job_id, Trial.number > excluding_up_to)
+    def trials(self, job_id: str, after: int = 0) -> list[TrialRecord]:
+        query = select(Trial.record).where(Trial.job == job_id, Trial.number > after)
         with self.sessions() as session:
             records = session.scalars(query.order_by(Trial.number))
             return [TrialRecord.model_validate(record) for record in records]

@@ -1,5 +1,6 @@
 """A job as its owner sees it, through the API or the command line."""
 
+import time
 from datetime import UTC, datetime
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ from pydantic import Field
 from core.errors import ProblemDocument
 from core.schemas import Reply
 from trainer.jobs.spec import JobSpec
-from trainer.jobs.tables import Job, State
+from trainer.jobs.tables import OPEN_STATES, Job, State
 from trainer.publishing.release import Assessment, Release, TrialRecord
 from trainer.search import Params
 
@@ -47,7 +48,7 @@ class JobView(Reply):
         return cls(
             id=job.id,
             state=job.state,
-            message=job.message,
+            message=_message(job),
             recipe=spec.recipe,
             dataset=job.dataset,
             options=spec.options,
@@ -69,3 +70,17 @@ class JobView(Reply):
             promoted=job.promoted,
             error=ProblemDocument.model_validate(job.error) if job.error else None,
         )
+
+
+class TrialView(TrialRecord):
+    mean_loss: float | None = Field(serialization_alias="loss", description="Null if it failed.")
+
+    @classmethod
+    def of(cls, trial: TrialRecord) -> Self:
+        return cls(**dict(trial), mean_loss=trial.loss if trial.losses else None)
+
+
+def _message(job: Job) -> str:
+    if job.owner is None and job.state in OPEN_STATES and 0 < job.lease_until < time.time():
+        return f"Its command was stopped. `quartet train --resume {job.id}` continues it."
+    return job.message

@@ -10,6 +10,8 @@ from core.schemas import Notice
 from core.store import ModelStore
 from trainer.publishing.release import RELEASE_FILE, REPORT_FILE, Assessment
 
+DEFAULT_KEEP = 3
+
 
 class VersionView(BaseModel):
     version: str
@@ -56,6 +58,7 @@ def read_document(store: ModelStore, name: str, version: str, file: str) -> byte
 
 def promote(store: ModelStore, name: str, version: str) -> list[Notice]:
     """An operator's order, which overrides the job's verdict. Warns if that was against it."""
+    _require(store, name)
     notices = []
     store.fetch(name, version)
     if RELEASE_FILE in store.manifest(name, version).files:
@@ -65,6 +68,11 @@ def promote(store: ModelStore, name: str, version: str) -> list[Notice]:
             notices.append(Notice(code="failed_assessment", message=message))
     store.promote(name, version)
     return notices
+
+
+def rollback(store: ModelStore, name: str) -> str:
+    _require(store, name)
+    return store.rollback(name)
 
 
 def prune(store: ModelStore, name: str, keep: int, *, dry_run: bool = False) -> list[str]:

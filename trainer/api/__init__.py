@@ -1,0 +1,1 @@
+"""The routes under /v1/training and /v1/models."""

@@ -1,0 +1,55 @@
+"""Uploading, listing and deleting training data."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Self
+
+from fastapi import FastAPI, File, UploadFile
+from pydantic import Field
+
+from core.schemas import Reply
+from trainer.api.access import Key, Limit, Offset, viewer
+from trainer.jobs.datasets import Datasets
+from trainer.jobs.tables import Dataset
+
+PATH = "/v1/training/datasets"
+
+
+class DatasetView(Reply):
+    id: str
+    files: list[str]
+    size: int = Field(description="In bytes.")
+    created_at: datetime
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        created_at = datetime.fromtimestamp(dataset.created_at, UTC)
+        return cls(id=dataset.id, files=dataset.files, size=dataset.size, created_at=created_at)
+
+
+class DatasetList(Reply):
+    datasets: list[DatasetView]
+
+
+def add_dataset_routes(app: FastAPI, datasets: Datasets) -> None:
+    @app.post(PATH, status_code=201, tags=["Training"], summary="Upload training data")
+    def upload_dataset(
+        file: Annotated[list[UploadFile], File(description="Repeat it for several files.")],
+        caller: Key,
+    ) -> DatasetView:
+        """The data is kept until you delete it. A job checks it against its recipe."""
+        uploads = [(upload.filename or "", upload.file) for upload in file]
+        return DatasetView.of(datasets.add(caller.key_id, uploads))
+
+    @app.get(PATH, tags=["Training"], summary="List your data sets, newest first")
+    def list_datasets(caller: Key, limit: Limit = 100, offset: Offset = 0) -> DatasetList:
+        found = datasets.find(viewer(caller), limit, offset)
+        return DatasetList(datasets=[DatasetView.of(dataset) for dataset in found])
+
+    @app.get(PATH + "/{id}", tags=["Training"], summary="Describe a data set")
+    def get_dataset(id: str, caller: Key) -> DatasetView:
+        return DatasetView.of(datasets.get(id, viewer(caller)))
+
+    @app.delete(PATH + "/{id}", status_code=204, tags=["Training"], summary="Delete a data set")
+    def delete_dataset(id: str, caller: Key) -> None:
+        """Models that were trained on it stay."""
+        datasets.delete(datasets.get(id, viewer(caller)))

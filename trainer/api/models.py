@@ -1,0 +1,106 @@
+"""Listing versions, and choosing the live one."""
+
+from fastapi import FastAPI
+from pydantic import Field
+from starlette.responses import HTMLResponse, PlainTextResponse
+
+from core.schemas import VERSION_PATTERN, Reply, Request, WholeNumber
+from core.store import ModelStore
+from core.web.access import Caller
+from trainer.api.access import Key, report_response, require_admin
+from trainer.jobs.ledger import Ledger
+from trainer.jobs.tables import Job
+from trainer.publishing import versions
+from trainer.publishing.release import REPORT_FILE
+from trainer.publishing.versions import ModelView
+from trainer.starter_files import MODEL_CARD_FILE
+
+PATH = "/v1/models/{service}/{model}"
+VERSION_PATH = PATH + "/versions/{version}"
+
+
+class ModelList(Reply):
+    models: list[ModelView]
+
+
+class ModelReply(ModelView, Reply):
+    pass
+
+
+class PromoteRequest(Request):
+    version: str = Field(pattern=VERSION_PATTERN, examples=["20270101-120000-0a1b2c3d"])
+
+
+class PruneRequest(Request):
+    keep: WholeNumber = Field(
+        default=versions.DEFAULT_KEEP,
+        ge=0,
+        le=10_000,
+        description="The newest versions to keep, besides the live one and the one before it.",
+    )
+    dry_run: bool = False
+
+
+class PruneReply(Reply):
+    deleted: list[str]
+
+
+def add_model_routes(app: FastAPI, store: ModelStore, ledger: Ledger) -> None:
+    def describe(name: str) -> ModelReply:
+        return ModelReply(**dict(versions.describe(store, name)))
+
+    def read_document(name: str, version: str, file: str, caller: Caller) -> bytes:
+        # These describe a key's training data, so they are as private as its job.
+        is_own = ledger.find(Job.model_version == version, owner=caller.key_id)
+        if not is_own and store.manifest(name, version).starter is None:
+            require_admin(caller, "Reading about a version that another key trained")
+        return versions.read_document(store, name, version, file)
+
+    @app.get("/v1/models", tags=["Models"], summary="List the models and their versions")
+    def list_models() -> ModelList:
+        return ModelList(models=[versions.describe(store, name) for name in store.names()])
+
+    @app.get(PATH, tags=["Models"], summary="List one model's versions")
+    def get_model(service: str, model: str) -> ModelReply:
+        return describe(f"{service}/{model}")
+
+    @app.post(PATH + "/promote", tags=["Models"], summary="Make a version live (admin)")
+    def promote_version(service: str, model: str, body: PromoteRequest, caller: Key) -> ModelReply:
+        """This overrides the verdict of the version's job, and warns if that was against it."""
+        require_admin(caller, "Promoting")
+        warnings = versions.promote(store, f"{service}/{model}", body.version)
+        return describe(f"{service}/{model}").model_copy(update={"warnings": warnings})
+
+    @app.post(PATH + "/rollback", tags=["Models"], summary="Undo the last promotion (admin)")
+    def roll_back(service: str, model: str, caller: Key) -> ModelReply:
+        require_admin(caller, "Rolling back")
+        versions.rollback(store, f"{service}/{model}")
+        return describe(f"{service}/{model}")
+
+    @app.post(PATH + "/prune", tags=["Models"], summary="Delete old versions (admin)")
+    def prune_versions(
+        service: str, model: str, caller: Key, body: PruneRequest | None = None
+    ) -> PruneReply:
+        require_admin(caller, "Pruning")
+        asked = body or PruneRequest()
+        deleted = versions.prune(store, f"{service}/{model}", asked.keep, dry_run=asked.dry_run)
+        return PruneReply(deleted=deleted)
+
+    @app.get(
+        VERSION_PATH + "/report",
+        tags=["Models"],
+        summary="Get a version's HTML report",
+        response_class=HTMLResponse,
+    )
+    def get_version_report(service: str, model: str, version: str, caller: Key) -> HTMLResponse:
+        return report_response(read_document(f"{service}/{model}", version, REPORT_FILE, caller))
+
+    @app.get(
+        VERSION_PATH + "/card",
+        tags=["Models"],
+        summary="Get a version's model card, in Markdown",
+        response_class=PlainTextResponse,
+    )
+    def get_model_card(service: str, model: str, version: str, caller: Key) -> PlainTextResponse:
+        card = read_document(f"{service}/{model}", version, MODEL_CARD_FILE, caller)
+        return PlainTextResponse(card)
