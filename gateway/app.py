@@ -69,7 +69,7 @@ def create_app() -> FastAPI:
                 "traceparent",
                 "tracestate",
             ),
-            expose_headers=("Retry-After", "X-Request-Id", "Content-Disposition"),
+            expose_headers=("*",),
         )
     return app
 

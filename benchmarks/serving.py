@@ -1,0 +1,114 @@
+"""`/v1/phq9/score` through the gateway, beside the same function in LitServe and BentoML."""
+
+import contextlib
+import itertools
+import tempfile
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import click
+import httpx
+
+from benchmarks.harness import (
+    Call,
+    Load,
+    apply_load,
+    free_port,
+    peer_command,
+    print_table,
+    running,
+    running_stack,
+    wait_until_answering,
+)
+
+FORM = {"answers": [1, 2, 1, 0, 2, 1, 0, 1, 0]}
+OURS = Call.json("/v1/phq9/score", FORM)
+THEIRS = Call.json("/predict", FORM)
+CONNECTIONS = 32
+
+
+class Peer(NamedTuple):
+    name: str
+    settings: tuple[str, ...]
+
+
+LITSERVE = [
+    Peer("LitServe", settings)
+    for settings in itertools.product(("plain", "batched", "async"), ("1", "2"), ("zmq", "default"))
+]
+BENTOML = [Peer("BentoML", (workers,)) for workers in ("1", "2")]
+
+
+@contextlib.contextmanager
+def _serving(peer: Peer, expected: Any) -> Iterator[str]:
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    with tempfile.TemporaryDirectory() as home:
+        if peer.name == "LitServe":
+            command = peer_command("benchmarks.serving_litserve_peer", port, *peer.settings)
+            env, probe = {}, "/health"
+        else:
+            service = "benchmarks.serving_bentoml_peer:Scorer"
+            command = peer_command(
+                "bentoml", "serve", service, "--host=127.0.0.1", f"--port={port}"
+            )
+            env = {
+                "WORKERS": peer.settings[0],
+                "BENTOML_HOME": home,
+                "BENTOML_DO_NOT_TRACK": "true",
+            }
+            probe = "/readyz"
+        with (
+            running(command, env) as process,
+            httpx.Client(base_url=url, trust_env=False) as client,
+        ):
+            wait_until_answering(process, url + probe)
+            if THEIRS.send(client).json() != expected:
+                raise click.ClickException(f"{peer.name} gives another answer than Quartet.")
+            yield url
+
+
+def _measure(url: str, call: Call, seconds: int, headers: dict[str, str] | None = None) -> Load:
+    return apply_load(url, call, connections=CONNECTIONS, seconds=seconds, headers=headers)
+
+
+def _fastest(peers: list[Peer], expected: Any) -> Peer:
+    rates = {}
+    for peer in peers:
+        with _serving(peer, expected) as url:
+            _measure(url, THEIRS, 1)
+            rates[peer] = _measure(url, THEIRS, 2).per_second
+        click.echo(f"{peer.name} {' '.join(peer.settings)}: {rates[peer]:,.0f}/s", err=True)
+    return max(rates, key=rates.__getitem__)
+
+
+@click.command(help=__doc__)
+@click.option("--seconds", default=5, show_default=True, help="The length of one round.")
+@click.option("--rounds", default=3, show_default=True)
+def main(seconds: int, rounds: int) -> None:
+    with running_stack("phq9") as stack:
+        expected = OURS.send(stack.client).raise_for_status().json()
+        peers = [_fastest(LITSERVE, expected), _fastest(BENTOML, expected)]
+        _measure(stack.url, OURS, 1, stack.headers)
+        ours = [_measure(stack.url, OURS, seconds, stack.headers) for _ in range(rounds)]
+    results = {"Quartet, through the gateway": ours}
+    for peer in peers:  # One at a time, as an idle peer may poll.
+        with _serving(peer, expected) as url:
+            _measure(url, THEIRS, 1)
+            name = f"{peer.name} ({', '.join(peer.settings)})"
+            results[name] = [_measure(url, THEIRS, seconds) for _ in range(rounds)]
+
+    middle = {name: sorted(loads)[rounds // 2] for name, loads in results.items()}
+    our_rate = sorted(ours)[rounds // 2].per_second
+    print_table(
+        f"Scoring a PHQ-9 at {CONNECTIONS} connections, the median of {rounds} rounds",
+        ["Server", "Requests/s", "p50 ms", "p99 ms", "Failed", "Quartet's ratio"],
+        (
+            [name, one.per_second, one.p50, one.p99, one.failed, our_rate / one.per_second]
+            for name, one in middle.items()
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
