@@ -9,23 +9,11 @@ _ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\uf
 # U+02BC is an apostrophe that Unicode counts as a letter.
 _WORD = re.compile(r"[^\W\d_\u02bc]+")
 
-_AUXILIARIES = [
-    "do",
-    "does",
-    "did",
-    "is",
-    "are",
-    "was",
-    "were",
-    "has",
-    "have",
-    "had",
-    "could",
-    "should",
-    "would",
-    "must",
-    "need",
-]
+_AUXILIARIES = frozenset(
+    """
+    do does did is are was were has have had could should would must need
+    """.split()  # noqa: SIM905
+)
 _PRONOUNS = ["i", "you", "we", "they", "he", "she", "it", "that", "there", "what", "who"]
 # A space stands where the apostrophe was. Writers also leave it out.
 _LONG_FORMS = {

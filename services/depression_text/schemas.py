@@ -57,7 +57,7 @@ class Result(BaseModel):
     label: Label = Field(description="`uncertain` and `unsupported` mean a person must read it.")
     probability: float | None = Field(description="Of signs. Null if the text is unsupported.")
     self_harm_language: bool | None = Field(
-        description="Whether the writer speaks of dying or self-harm. Null if the text was not read."
+        description="Whether the writer speaks of dying or self-harm. Null if it was not read."
     )
     reason: Literal["no_words", "not_english"] | None = Field(
         default=None, description="Why the text is unsupported."

@@ -71,8 +71,8 @@ def decision_metrics(labels: NDArray[np.int64], flagged: NDArray[np.bool_]) -> d
     return {
         "accuracy": float((flagged == labels).mean()),
         "precision": hits / max(1, int(flagged.sum())),
-        "recall": hits / int(labels.sum()),
-        "f1": 2 * hits / int(flagged.sum() + labels.sum()),
+        "recall": hits / max(1, int(labels.sum())),
+        "f1": 2 * hits / max(1, int(flagged.sum() + labels.sum())),
     }
 
 

@@ -79,6 +79,9 @@ class Fold:
     def predict(self, name: ClassifierName, params: Params, seed: int) -> NDArray[np.bool_]:
         return self.scores(name, params, seed) > (0 if name in WITH_MARGIN else 0.5)
 
+    def error(self, name: ClassifierName, params: Params, seed: int) -> float:
+        return float(np.mean(self.predict(name, params, seed) != self.held_out_labels))
+
     def _margins_from_gram(self, gram: NDArray[np.float32], params: Params) -> NDArray[np.float64]:
         from sklearn import config_context
         from sklearn.svm import SVC

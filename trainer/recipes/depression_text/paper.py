@@ -78,8 +78,7 @@ class PaperRecipe(TextRecipe[Options]):
 
     def trial(self, prepared: list[Fold], params: Params, context: Context) -> Iterator[float]:
         for fold in prepared:
-            flagged = fold.predict(self.options.classifier, params, context.seed)
-            yield float(np.mean(flagged != fold.held_out_labels))
+            yield fold.error(self.options.classifier, params, context.seed)
 
     def fit(self, development: Texts, params: Params, weights: Path, context: Context) -> Fitted:
         import onnx

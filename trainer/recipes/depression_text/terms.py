@@ -14,6 +14,8 @@ from trainer.recipes.depression_text.data import Texts
 
 # A word of one text alone says nothing of others, and could identify its writer.
 _LEAST_TEXTS = 2
+# On scikit-learn's stop list, but not empty of meaning here.
+_KEPT = {"alone", "cry", "empty", "myself", "never", "nobody", "nothing"}
 
 
 @cache
@@ -22,12 +24,13 @@ def _lemmas() -> dict[str, str]:
     from simplemma.strategies import DefaultDictionaryFactory
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+    stop_words = ENGLISH_STOP_WORDS - _KEPT
     lemmas = {
-        form: "" if lemma in ENGLISH_STOP_WORDS else lemma.lower()
+        form: "" if lemma in stop_words else lemma.lower()
         for form, lemma in DefaultDictionaryFactory().get_dictionary("en").items()
         if form.islower() and form.isalpha()
     }
-    return lemmas | dict.fromkeys(ENGLISH_STOP_WORDS, "")
+    return lemmas | dict.fromkeys(stop_words, "")
 
 
 def terms_of(words: str) -> list[str]:

@@ -53,9 +53,9 @@ def _excerpts(labelled: Sequence[tuple[Post, int]], label: int) -> Iterator[Exam
             words = plain(sentence)
             parts = words.split()
             personal = "i" in parts or "my" in parts
-            if personal and 3 <= len(parts) <= 30:
-                if bool(labels.cue_count(sentence, words)) == bool(label):
-                    yield _example(post, label, sentence)
+            usable = personal and 3 <= len(parts) <= 30
+            if usable and bool(labels.cue_count(sentence, words)) == bool(label):
+                yield _example(post, label, sentence)
 
 
 def _made_up(labelled: Sequence[tuple[Post, int]], rng: random.Random) -> Iterator[Example]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.refusal import Refusal
 from core.tables import open_table
 from services.depression_text.plain import plain
 
@@ -12,17 +13,10 @@ from services.depression_text.plain import plain
 _KAGGLE_REPAIRS = {"wa": "was", "ha": "has", "doe": "does", "le": "less", "amp": "", "quot": ""}
 _OPENING_WORDS = 12
 _FORUMS = frozenset(
-    [
-        "depression",
-        "suicidewatch",
-        "casualconversation",
-        "mentalhealth",
-        "anxietydepression",
-        "mentalillness",
-        "offmychest",
-        "therapy",
-        "eood",
-    ]
+    """
+    depression suicidewatch casualconversation mentalhealth anxietydepression mentalillness
+    offmychest therapy eood
+    """.split()  # noqa: SIM905
 )
 
 
@@ -36,10 +30,12 @@ class Post:
 
 
 def _records(path: Path, *names: str) -> Iterator[list[str]]:
+    if not path.is_file():
+        raise Refusal(f"The folder of sources has no {path.name}.")
     with open_table(path, expect=names) as table:
         columns = [table.require(name) for name in names]
         for row in table:
-            yield [str(row.cells[column] or "") for column in columns]
+            yield [row.cells[column] for column in columns]
 
 
 def _titled(title: str, body: str) -> str:
