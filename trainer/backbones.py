@@ -33,6 +33,8 @@ def fetch_backbone(name: str, revision: str | None = None) -> tuple[Path, Backbo
 
     try:
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
+        if not any(folder.glob("*.safetensors")):  # Older checkpoints, such as IndoBART's.
+            snapshot_download(name, revision=folder.name, allow_patterns="pytorch_model*.bin")
     except (OSError, HTTPError, HFValidationError) as error:
         raise BackboneUnavailable(
             f"{name} could not be downloaded: the Hugging Face hub is unreachable, or has no such "

@@ -12,7 +12,7 @@ from core.refusal import Refusal
 from core.store import ModelStore
 from trainer.bundles import build_bundle
 from trainer.recipes.registry import recipe_for
-from trainer.starter_files import Starter
+from trainer.starter_files import MODEL_CARD_FILE, Starter
 
 
 def prepare(
@@ -58,6 +58,7 @@ def _make_live(store: ModelStore, starter: Starter, manifest: Manifest, scratch:
     shutil.rmtree(scratch, ignore_errors=True)  # Left by an interrupted run.
     try:
         build_bundle(recipe_for(manifest), starter.weights, manifest, scratch)
+        shutil.copy(starter.folder / MODEL_CARD_FILE, scratch)
         manifest.seal(scratch)
         store.promote(manifest.name, store.publish(scratch).version)
     finally:
