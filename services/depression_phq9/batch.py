@@ -22,17 +22,8 @@ from services.depression_phq9.surveys.coding import (
     read_mark,
     settle_coding,
 )
-from services.depression_phq9.surveys.layout import header_signs, item_columns
+from services.depression_phq9.surveys.layout import header_signs, item_columns, respondent_columns
 
-ID_COLUMNS = (
-    "record_id",
-    "ResponseId",
-    "respondent id",
-    "participant id",
-    "patient id",
-    "uid",
-    "SEQN",
-)
 _REMEMBERED_CELLS = 200
 
 
@@ -65,6 +56,7 @@ def read(upload: Upload[ScoreBatchForm]) -> Generator[Item[ScoreReply], None, No
     form = upload.form
     expect = header_signs(form.items)
     with upload.table(expect) as table:
+        ids = [table.columns[index] for index in respondent_columns(table)]
         holds_requests = not form.items and table.find("answers") is not None
         coding = None if holds_requests else _survey_coding(upload, table)
     if holds_requests and form.coding == "1-4":
@@ -75,7 +67,7 @@ def read(upload: Upload[ScoreBatchForm]) -> Generator[Item[ScoreReply], None, No
             return _request_scorer(table, form.scheme)
         return partial(_score_row, _Marks(table, form.items), coding, form.scheme)
 
-    yield from upload.rows(bind, expect=expect, ids=ID_COLUMNS)
+    yield from upload.rows(bind, expect=expect, ids=ids)
 
 
 def _survey_coding(upload: Upload[ScoreBatchForm], table: Table) -> Coding:

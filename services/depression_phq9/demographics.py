@@ -74,14 +74,12 @@ def nhanes_level(column: str, code: float) -> str | None:
     return _NHANES_CODES[column.lower()].get(code)
 
 
-def trait_level(trait: Trait, column: str, value: float | str) -> str | None:
-    """The trait's level for a value in a file, or None where its meaning is not known."""
-    if isinstance(value, str):
-        if value in trait.levels:
-            return value
-        words = re.sub(r"\W+", "_", value.lower())
-        level = _SYNONYMS.get(words, words)
-        return level if level in trait.levels else None
-    if column.lower() in NHANES_COLUMNS:
-        return nhanes_level(column, value)
-    return age_group(value) if trait is AGE else None
+def trait_level(trait: Trait, column: str, text: str, number: float | None) -> str | None:
+    """The trait's level for a cell of a file, or None where its meaning is not known."""
+    words = re.sub(r"\W+", "_", text.lower())
+    for level in (text, _SYNONYMS.get(words, words)):
+        if level in trait.levels:
+            return level
+    if number is not None and column.lower() in NHANES_COLUMNS:
+        return nhanes_level(column, number)
+    return age_group(number) if number is not None and trait is AGE else None

@@ -4,7 +4,7 @@ import base64
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,9 +37,29 @@ class Forms:
     def __len__(self) -> int:
         return len(self.answers)
 
-    def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> Self:
-        parts = (self.answers, self.demographics, self.texts, self.images)
-        return type(self)(*(None if part is None else part[rows] for part in parts))  # type: ignore[arg-type]
+    def __getitem__(self, rows: slice | NDArray[Any]) -> Self:
+        texts = None if self.texts is None else self.texts[rows]
+        images = None if self.images is None else self.images[rows]
+        return type(self)(self.answers[rows], self.demographics[rows], texts, images)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        has_texts = any(part.texts is not None for part in parts)
+        has_images = any(part.images is not None for part in parts)
+        return cls(
+            np.concatenate([part.answers for part in parts]),
+            np.concatenate([part.demographics for part in parts]),
+            np.concatenate([part.every_text for part in parts]) if has_texts else None,
+            np.concatenate([part.every_image for part in parts]) if has_images else None,
+        )
+
+    @property
+    def every_text(self) -> NDArray[np.object_]:
+        return np.full(len(self), "", object) if self.texts is None else self.texts
+
+    @property
+    def every_image(self) -> NDArray[np.uint8]:
+        return blank_images(len(self)) if self.images is None else self.images
 
 
 def answer_codes(forms: Sequence[Answers]) -> NDArray[np.int64]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from core.manifest import Manifest
 from core.sessions import open_session
-from services.depression_phq9.features import Forms, answer_codes, blank_images, token_ids
+from services.depression_phq9.features import Forms, answer_codes, token_ids
 from services.depression_phq9.instrument import (
     BAND_OF_TOTAL,
     CUT_OFF,
@@ -77,10 +77,9 @@ class Estimator:
             "demographics": forms.demographics,
         }
         if self.reads_text:
-            texts = [""] * len(forms) if forms.texts is None else forms.texts
-            feed["tokens"] = token_ids(self.tokenizer, texts)
+            feed["tokens"] = token_ids(self.tokenizer, forms.every_text)
         if self.reads_images:
-            feed["image"] = blank_images(len(forms)) if forms.images is None else forms.images
+            feed["image"] = forms.every_image
         return feed
 
 

@@ -14,8 +14,9 @@ from services.depression_phq9.model import Estimator
 from services.depression_phq9.schemas import NextReply, NextRequest
 
 # A missed case costs more than a further question, so a "no" must be far surer than a "yes".
-NEGATIVE_BELOW = 0.003
-POSITIVE_ABOVE = 0.97
+# Both were chosen on NHANES 2005-2016.
+NEGATIVE_BELOW = 0.007
+POSITIVE_ABOVE = 0.85
 
 _INCONCLUSIVE = Notice(
     code="inconclusive",

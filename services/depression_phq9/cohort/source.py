@@ -11,13 +11,8 @@ from services.depression_phq9.demographics import TRAITS
 from services.depression_phq9.recognition import is_total
 from services.depression_phq9.surveys.coding import read_mark
 from services.depression_phq9.surveys.columns import Column, Value, fill, read_value
-from services.depression_phq9.surveys.layout import item_columns, named_column
+from services.depression_phq9.surveys.layout import item_columns, named_column, respondent_columns
 
-_RESPONDENT = re.compile(
-    r"u?id|pid|seqn|mrn|responseid|email(address)?"
-    r"|(record|respondent|participant|subject|patient|student|study|user|person)"
-    r"(id|no|number|code)|respondent|participant"
-)
 _WEIGHT = re.compile(r"wt(mec|int|saf|dr).*|.*(weights?|wgt|wght)\d*|(.*[^a-z])?wt([^a-z].*)?|pwt")
 _BODY_WEIGHT = re.compile(r"body|birth|over|under|kg|lbs?\b|pounds|gain|los[st]| .* .* ")
 
@@ -49,11 +44,11 @@ def read_source(table: Table, options: CohortOptions) -> Source:
     subset = [condition for text in options.subset for condition in conditions(table, text)]
     chosen = [named_column(table, name, "group_by") for name in options.group_by]
     factors = [Column(table, i, read_value) for i in dict.fromkeys(chosen or _demographics(table))]
-    names = list(enumerate(table.columns))
-    identifiers = [
-        Column(table, i, Table.text) for i, name in names if _RESPONDENT.fullmatch(normalise(name))
-    ][:2]
-    total = next((Column(table, i, read_value) for i, name in names if is_total(name)), None)
+    identifiers = [Column(table, index, Table.text) for index in respondent_columns(table)[:2]]
+    total = next(
+        (Column(table, i, read_value) for i, name in enumerate(table.columns) if is_total(name)),
+        None,
+    )
 
     wanted = [*items, weight, strata, cluster, *factors, *identifiers, total]
     return Source(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from core.errors import Problem
-from core.tables import Expect, Table
+from core.tables import Expect, Table, normalise
 from services.depression_phq9.instrument import ITEMS, TOPICS
 from services.depression_phq9.recognition import find_items, numbered_runs
 
@@ -13,6 +13,11 @@ _ITEM_HEADER = re.compile(
     re.IGNORECASE,
 )
 _FIRST_OF_TWO_HEADERS = {"ResponseId", "ResponseID", "Respondent ID"}
+_RESPONDENT = re.compile(
+    r"u?id|pid|seqn|mrn|responseid|email(address)?"
+    r"|(record|respondent|participant|subject|patient|student|study|user|person)"
+    r"(id|no|number|code)|respondent|participant"
+)
 _ASK = "Name the nine columns, in the form's order, with `items`."
 
 
@@ -33,6 +38,10 @@ def named_column(table: Table, name: str, field: str) -> int:
         detail = f"`{field}` names the column '{name[:80]}', which the file does not have."
         raise Problem(422, "missing_column", detail, f"/{field}")
     return column
+
+
+def respondent_columns(table: Table) -> list[int]:
+    return [i for i, name in enumerate(table.columns) if _RESPONDENT.fullmatch(normalise(name))]
 
 
 def item_columns(table: Table, items: Sequence[str] = ()) -> list[int]:

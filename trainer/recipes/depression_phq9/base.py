@@ -1,0 +1,101 @@
+"""What the PHQ-9 recipes share. Both make `phq9/estimate`, so both are judged on its task."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from core.manifest import Manifest
+from services.depression_phq9 import model
+from services.depression_phq9.features import Forms
+from services.depression_phq9.instrument import ITEMS, SEVERITIES, TOP_TOTAL, UNANSWERED
+from services.depression_phq9.model import Estimator, total_ranges
+from services.depression_phq9.surveys.coding import CODING_HELP, ITEMS_HELP, Coding
+from trainer.recipes.base import Evaluation, Fitted, Recipe, RecipeOptions
+from trainer.recipes.depression_phq9 import metrics
+from trainer.recipes.depression_phq9.data import People
+
+if TYPE_CHECKING:
+    from core.reports import Report
+
+SAMPLES: list[Any] = [
+    [0, 0, 1, None, 0, None, 0, 0, 0],
+    [2, 2, None, 3, None, None, 1, None, 1],
+    [3, 3, 3, 2, 3, 2, 2, 1, None],
+]
+COLUMNS = {
+    "nine items": "Found as for /v1/phq9/cohort, or named by `items`. Complete forms are used.",
+    "age, sex, education, income, marital_status": "Optional; as /estimate takes them, or NHANES's.",
+    "id": "Optional. A person's rows are never split between training and test.",
+    "cycle": "Optional. Of three or more survey cycles, the last is held out.",
+}
+
+
+class SurveyOptions(RecipeOptions):
+    items: list[str] = Field(default=[], max_length=ITEMS, description=ITEMS_HELP)
+    coding: Coding | None = Field(default=None, description=CODING_HELP)
+
+
+Options = TypeVar("Options", bound=SurveyOptions)
+
+
+class EstimateRecipe(Recipe[Options, People, Estimator]):
+    columns: ClassVar[Mapping[str, str]] = COLUMNS
+    optimizer = "aooa"
+    metric = "log_loss"
+    higher_is_better = False
+    baseline_name = "the bands seen in training for the same sum of as many answers"
+    evaluated_rows: ClassVar[int]  # Held-out forms are repeated, with other answers hidden.
+
+    @property
+    def model_name(self) -> str:
+        return model.MODEL_NAME
+
+    def split(self, data: People, seed: int) -> tuple[People, People]:
+        return data.split(seed)
+
+    def load(self, folder: Path, manifest: Manifest) -> Estimator:
+        return model.load(folder, manifest)
+
+    def evaluate(self, served: Estimator, held_out: People) -> Evaluation:
+        return self._on_incomplete_forms(lambda forms: served.predict(forms).bands, held_out)
+
+    def baseline(self, development: People, held_out: People) -> Evaluation:
+        def key(forms: Forms) -> tuple[metrics.Labels, metrics.Labels]:
+            return (forms.answers == UNANSWERED).sum(axis=1), total_ranges(forms.answers)[0]
+
+        seen = np.full((ITEMS + 1, TOP_TOTAL + 1, len(SEVERITIES)), 0.1)
+        forms, bands = metrics.hidden_answers(development.forms, None, self.evaluated_rows * 5)
+        np.add.at(seen, (*key(forms), bands), 1)
+        shares = seen / seen.sum(axis=2, keepdims=True)
+        return self._on_incomplete_forms(lambda forms: shares[key(forms)], held_out)
+
+    def _on_incomplete_forms(self, predict: metrics.Predict, held_out: People) -> Evaluation:
+        people = len(held_out.forms)
+        rows = min(self.evaluated_rows, 20 * people)
+        any_missing, any_bands = metrics.hidden_answers(held_out.forms, None, rows)
+        four_missing, bands = metrics.hidden_answers(held_out.forms, 4, rows)
+        probabilities = predict(four_missing)
+        by_row = {
+            "log_loss": metrics.log_losses(predict(any_missing), any_bands),
+            "accuracy_four_missing": probabilities.argmax(axis=1) == bands,
+        }
+        evaluation = Evaluation({}, details={"curve": metrics.reliability(probabilities, bands)})
+        for name, values in by_row.items():
+            by_person = values.reshape(-1, people).mean(axis=0)
+            mean, margin = float(by_person.mean()), float(1.96 * by_person.std() / people**0.5)
+            evaluation.metrics[name] = mean
+            evaluation.intervals[name] = (mean - margin, mean + margin)
+        evaluation.metrics["calibration_error"] = metrics.calibration_error(probabilities, bands)
+        return evaluation
+
+    def report(self, report: "Report", fitted: Fitted, evaluation: Evaluation) -> None:
+        _, confidence, accuracy = evaluation.details["curve"]
+        report.heading("Calibration")
+        with report.figure("Held-out forms with four answers hidden.", 4, 3.6) as figure:
+            axes = figure.subplots()
+            axes.plot([0, 1], [0, 1], color="#d5dae1")
+            axes.plot(confidence, accuracy, "o-")
+            axes.set(xlabel="Probability of the likeliest band", ylabel="Share that were in it")
