@@ -1,0 +1,81 @@
+"""bart-large-cnn in CTranslate2 or transformers, as a child process of the BART benchmarks.
+
+Each line of input is a JSON object with `texts` and `beams`; each line of output lists summaries.
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+
+CHECKPOINT = "facebook/bart-large-cnn"
+CONVERTED = Path(".cache/bart-large-cnn-ctranslate2")
+
+Summarize = Callable[[list[str], int], list[str]]
+
+
+def ctranslate2_int8(checkpoint: str, threads: int) -> Summarize:
+    import ctranslate2
+    from tokenizers import Tokenizer
+
+    if not (CONVERTED / "model.bin").exists():
+        converter = ctranslate2.converters.TransformersConverter(checkpoint)
+        converter.convert(str(CONVERTED), quantization="int8", force=True)
+    tokenizer = Tokenizer.from_file(f"{checkpoint}/tokenizer.json")
+    translator = ctranslate2.Translator(str(CONVERTED), compute_type="int8", intra_threads=threads)
+
+    def summarize(texts: list[str], beams: int) -> list[str]:
+        # The checkpoint's settings. Its lengths count the start token, and CTranslate2's do not.
+        results = translator.translate_batch(
+            [tokenizer.encode(text).tokens for text in texts],
+            target_prefix=[["<s>"]] * len(texts),
+            beam_size=beams,
+            length_penalty=2.0,
+            no_repeat_ngram_size=3,
+            min_decoding_length=55,
+            max_decoding_length=141,
+        )
+        ids = [[tokenizer.token_to_id(token) for token in each.hypotheses[0]] for each in results]
+        return list(tokenizer.decode_batch(ids))
+
+    return summarize
+
+
+def transformers_float(checkpoint: str, threads: int) -> Summarize:
+    import torch
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    torch.set_num_threads(threads)
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint)
+    model = AutoModelForSeq2SeqLM.from_pretrained(checkpoint)
+
+    def summarize(texts: list[str], beams: int) -> list[str]:
+        with torch.inference_mode():
+            inputs = tokenizer(texts, padding=True, return_tensors="pt")
+            ids = model.generate(**inputs, num_beams=beams)
+        return list(tokenizer.batch_decode(ids, skip_special_tokens=True))
+
+    return summarize
+
+
+PEERS = {"ctranslate2": ctranslate2_int8, "transformers": transformers_float}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("threads", type=int)
+    arguments = parser.parse_args()
+    files = ["*.json", "*.txt", "model.safetensors"]
+    checkpoint = snapshot_download(CHECKPOINT, allow_patterns=files)
+    summarize = PEERS[arguments.peer](checkpoint, arguments.threads)
+    for line in sys.stdin:
+        request = json.loads(line)
+        print(json.dumps(summarize(request["texts"], request["beams"])), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Fine-tuning and export of BART and mBART checkpoints."""
