@@ -2,6 +2,12 @@
 
 from collections import defaultdict
 
+# A drafted token adds a tenth to a pass. The first is right a third of the time after a match that
+# the source has several of, and nine times in ten after a long one.
+UNSURE_DRAFT = 2
+SURE_DRAFT = 4
+LONGEST_DRAFT = 11
+
 
 class Drafter:
     def __init__(self, source: list[int]) -> None:
@@ -18,12 +24,11 @@ class Drafter:
         self._matches = {place: self._matches.get(place - 1, 0) + 1 for place in places}
 
     def draft(self) -> list[int]:
+        """What follows the longest match; of several, the next one in reading order."""
         if not self._matches:
             return []
-        place = max(self._matches, key=self._promise)
-        self._cursor = place
-        return self._source[place + 1 : place + 1 + min(2 + 2 * self._matches[place], 7)]
-
-    def _promise(self, place: int) -> tuple[int, int]:
-        """The longest match is best, then the first one after the last place copied from."""
-        return self._matches[place], -((place - self._cursor) % len(self._source))
+        longest = max(self._matches.values())
+        places = [place for place, matched in self._matches.items() if matched == longest]
+        self._cursor = min(places, key=lambda place: (place - self._cursor) % len(self._source))
+        length = UNSURE_DRAFT if len(places) > 1 else min(SURE_DRAFT + longest, LONGEST_DRAFT)
+        return self._source[self._cursor + 1 :][:length]

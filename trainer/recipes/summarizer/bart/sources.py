@@ -9,7 +9,9 @@ from services.summarizer.corpus import Article
 from services.summarizer.document import Document
 from services.summarizer.forest import Forest
 from services.summarizer.lexicon import Language
-from services.summarizer.selection import Budget, select
+from services.summarizer.methods import hybrid_sentences
+from services.summarizer.passages import Passage
+from services.summarizer.selection import Budget
 
 Source = Literal["article", "forest"]
 
@@ -18,11 +20,8 @@ def sources(articles: Sequence[Article], source: Source, language: Language) -> 
     if source == "article":
         return [article.text for article in articles]
     forest = _live_forest(language)
-    documents = (Document.read(each.text, language, each.title) for each in articles)
-    return [
-        " ".join(d.sentences[i].text for i in select(forest.rate(d), Budget(200)))
-        for d in documents
-    ]
+    ratings = (forest.rate(Document.read(each.text, language, each.title)) for each in articles)
+    return [Passage(hybrid_sentences(each, Budget())).text for each in ratings]
 
 
 def _live_forest(language: Language) -> Forest:
