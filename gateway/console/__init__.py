@@ -18,11 +18,12 @@ _MEDIA_TYPES = {
     ".html": "text/html",
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
+    ".woff2": "font/woff2",
 }
 _NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
 _POLICY = (
     f"{_NOTHING}; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "frame-src 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    "font-src 'self'; frame-src 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 
 

@@ -1,0 +1,52 @@
+import { h, show, svg } from "./dom.js";
+import { figure } from "./format.js";
+
+const HEIGHT = 280;
+const MARGIN = { top: 26, right: 14, bottom: 42, left: 48 };
+
+function axis(values, from, to, count, smallestStep = 0) {
+  let low = values.reduce((a, b) => Math.min(a, b));
+  let high = values.reduce((a, b) => Math.max(a, b));
+  if (low === high) high += Math.abs(high) / 10 || 1;
+  const rough = Math.max((high - low) / count, smallestStep);
+  const step = [1, 2, 5, 10].map((m) => m * 10 ** Math.floor(Math.log10(rough))).find((size) => size >= rough);
+  low = Math.floor(low / step + 1e-9) * step;
+  high = Math.ceil(high / step - 1e-9) * step;
+  const ticks = Array.from({ length: Math.round((high - low) / step) + 1 }, (_, at) => low + at * step);
+  return { ticks, at: (value) => from + ((value - low) / (high - low)) * (to - from) };
+}
+
+function draw({ label, x: xName, y: yName, series }, width) {
+  const points = series.flatMap((one) => one.points);
+  const [left, right, bottom] = [MARGIN.left, width - MARGIN.right, HEIGHT - MARGIN.bottom];
+  const x = axis(points.map(([value]) => value), left, right, width / 75, 1);
+  const y = axis(points.map(([, value]) => value), bottom, MARGIN.top, 6);
+  const mark = ({ kind, points }) =>
+    kind === "dots"
+      ? points.map(([a, b]) => svg("circle", { class: kind, cx: x.at(a), cy: y.at(b), r: 3.5 }))
+      : svg("polyline", { class: kind, points: points.map(([a, b]) => `${x.at(a)},${y.at(b)}`).join(" ") });
+  const text = (content, at, anchor) => svg("text", { ...at, "text-anchor": anchor }, content);
+  return svg(
+    "svg",
+    { width, height: HEIGHT, role: "img", "aria-label": label },
+    y.ticks.map((tick) => [
+      svg("line", { class: "grid", x1: left, x2: right, y1: y.at(tick), y2: y.at(tick) }),
+      text(figure(tick), { x: left - 8, y: y.at(tick) + 4 }, "end"),
+    ]),
+    x.ticks.map((tick) => text(figure(tick), { x: x.at(tick), y: bottom + 18 }, "middle")),
+    text(xName, { x: (left + right) / 2, y: HEIGHT - 4 }, "middle"),
+    text(yName, { x: 0, y: 11 }, "start"),
+    series.map(mark),
+  );
+}
+
+/** Each series is { name, kind, points: [[x, y]] }; kinds are line, dashed, limit, band and dots. */
+export function chart(plot) {
+  const series = plot.series.filter((one) => one.points.length);
+  const canvas = h(".canvas");
+  // Drawn at its real width, so that labels keep their size on a phone.
+  new ResizeObserver(([{ contentRect }]) => {
+    if (contentRect.width && series.length) show(canvas, draw({ ...plot, series }, contentRect.width));
+  }).observe(canvas);
+  return h("figure.chart", canvas, h("figcaption.legend", series.map(({ name, kind }) => h("span", h(`i.${kind}`), name))));
+}

@@ -1,0 +1,95 @@
+"""`quartet predict`."""
+
+from pathlib import Path
+
+import click
+
+from core.catalog import SERVICES
+from quartet.connection import connect, url_option
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+_OPTIONS_HELP = """\b
+Each service's options (/docs describes them):
+  all              id_column, sheet, model_version
+  phq9             items (nine times), coding, scheme
+  depression-text  text_column, explain
+  summarizer       method, language, max_words, max_sentences, beams
+  battery          nominal_capacity_ah, eol_fraction, chemistry, columns
+"""
+
+
+def _read_fields(_: click.Context, __: object, given: tuple[str, ...]) -> dict[str, list[str]]:
+    fields: dict[str, list[str]] = {}
+    for name, equals, value in (assignment.partition("=") for assignment in given):
+        if not equals:
+            raise click.BadParameter(f"write {name}=VALUE")
+        fields.setdefault(name.replace("-", "_"), []).append(value)
+    return fields
+
+
+@click.command("predict", epilog=_OPTIONS_HELP)
+@click.argument("service", type=click.Choice(list(SERVICES)))
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    type=_FILE,
+    help="A .csv, .tsv, .xlsx or .jsonl file. [default: JSON Lines on standard output]",
+)
+@click.option(
+    "--option",
+    "fields",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_read_fields,
+    help="One of the service's options. Repeat it for more.",
+)
+@click.option("--plot", type=_FILE, help="Battery: draw the forecasts in a .png, .svg or .pdf.")
+@click.option("--restart", is_flag=True, help="Discard what an interrupted run has saved.")
+@url_option
+def command(
+    service: str,
+    file: Path,
+    output: Path | None,
+    fields: dict[str, list[str]],
+    plot: Path | None,
+    restart: bool,
+    url: str | None,
+) -> None:
+    """Answer for every row, cell or document of a file.
+
+    A bad row gets its own error and the rest go on. With -o, the same command resumes a run that
+    was interrupted. The key is read from QUARTET_API_KEY.
+    """
+    from quartet.results.run import Run
+    from quartet.results.writers import WRITERS
+
+    _check_target(output, file, list(WRITERS), "--output")
+    _check_target(plot, file, [".png", ".svg", ".pdf"], "--plot")
+    if plot and service != "battery":
+        raise click.BadParameter("only battery has a plot", param_hint="--plot")
+    options = {name: values[0] if len(values) == 1 else values for name, values in fields.items()}
+    if plot:
+        from quartet.plot import draw_forecasts
+
+        options["history"] = "true"
+    with connect(url) as client:
+        run = Run(client, service, file, options)
+        overview = run.to_file(output, restart) if output else run.to_standard_output()
+    click.echo(overview.describe(), err=True)
+    if plot:
+        draw_forecasts(overview.nearest_their_end(), plot)
+    if overview.failed == overview.count:
+        raise SystemExit(1)
+
+
+def _check_target(path: Path | None, source: Path, suffixes: list[str], option: str) -> None:
+    if path is None:
+        return
+    if path.suffix.lower() not in suffixes:
+        raise click.BadParameter(f"end its name with {', '.join(suffixes)}", param_hint=option)
+    if not path.parent.is_dir():
+        raise click.BadParameter("its folder does not exist", param_hint=option)
+    if path.exists() and path.samefile(source):
+        raise click.BadParameter("it would replace the input", param_hint=option)
