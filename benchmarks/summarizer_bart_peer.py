@@ -7,12 +7,12 @@ import argparse
 import json
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
-from huggingface_hub import snapshot_download
+from benchmarks.harness.options import CHECKOUT
+from trainer.backbones import fetch_backbone
 
 CHECKPOINT = "facebook/bart-large-cnn"
-CONVERTED = Path(".cache/bart-large-cnn-ctranslate2")
+CONVERTED = CHECKOUT / ".cache" / "bart-large-cnn-ctranslate2"
 
 Summarize = Callable[[list[str], int], list[str]]
 
@@ -69,9 +69,8 @@ def main() -> None:
     parser.add_argument("peer", choices=PEERS)
     parser.add_argument("threads", type=int)
     arguments = parser.parse_args()
-    files = ["*.json", "*.txt", "model.safetensors"]
-    checkpoint = snapshot_download(CHECKPOINT, allow_patterns=files)
-    summarize = PEERS[arguments.peer](checkpoint, arguments.threads)
+    folder, _ = fetch_backbone(CHECKPOINT)
+    summarize = PEERS[arguments.peer](str(folder), arguments.threads)
     for line in sys.stdin:
         request = json.loads(line)
         print(json.dumps(summarize(request["texts"], request["beams"])), flush=True)

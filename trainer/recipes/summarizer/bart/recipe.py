@@ -19,7 +19,7 @@ from trainer.backbones import fetch_backbone
 from trainer.recipes.base import Context, Evaluation, Fitted, Recipe, RecipeOptions
 from trainer.recipes.summarizer.bart.examples import Example, generation_for, make_example
 from trainer.recipes.summarizer.bart.sources import Source, sources
-from trainer.recipes.summarizer.forest import _evaluation
+from trainer.recipes.summarizer.common import score as _evaluation
 from trainer.search.space import Categorical, Float, Params, Space
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class BartOptions(RecipeOptions):
 
 class BartRecipe(Recipe[BartOptions, Articles, Bart]):
     name = "summarizer/bart"
-    description = "A BART or mBART summariser, fine-tuned with low-rank adapters, as 8-bit ONNX."
+    description = "A BART or mBART summariser in 8-bit ONNX, taken as it is or adapted with LoRA."
     columns: ClassVar = {"text": "the article", "summary": "its reference summary"}
     options_type = BartOptions
     optimizer = "random"
