@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from core.errors import Problem
 from core.tables import Row, Table, open_table
@@ -30,19 +30,28 @@ class Article:
     id: str | None = None
 
 
-def read_articles(paths: Iterable[Path]) -> list[Article]:
+def read_articles(paths: Iterable[Path], limit: int | None = None) -> list[Article]:
     """A folder stands for the JSON files in it, as Liputan6 keeps one for each article."""
     articles: list[Article] = []
     for path in paths:
         for file in sorted(path.rglob("*.json*")) if path.is_dir() else [path]:
             try:
-                with open_table(file, expect=COLUMNS) as table:
-                    articles.extend(_articles(table))
+                articles += read_file(file, limit and limit - len(articles))
             except Problem as problem:
                 detail = f"{file.name}: {problem.detail}"
                 raise Problem(problem.status, problem.code, detail, "/file") from None
+            if len(articles) == limit:
+                return articles
     if not articles:
-        raise Problem(422, "empty_file", "The data holds no article.", "/file")
+        raise Problem(422, "empty_file", "The folder holds no JSON file.", "/file")
+    return articles
+
+
+def read_file(source: Path | BinaryIO, limit: int | None = None) -> list[Article]:
+    with open_table(source, expect=COLUMNS) as table:
+        articles = list(islice(_articles(table), limit))
+    if not articles:
+        raise Problem(422, "empty_file", "The file holds no article.", "/file")
     return articles
 
 
@@ -52,7 +61,7 @@ def text_reader(table: Table) -> Callable[[Row], str]:
     if tokenised is None or table.find(*TEXT_COLUMNS) is not None:
         column = table.require(*TEXT_COLUMNS)
         return lambda row: row.cells[column]
-    return lambda row: "\n\n".join(map(" ".join, _paragraphs(table, row, tokenised)))
+    return lambda row: "\n\n".join(map(_prose, _paragraphs(table, row, tokenised)))
 
 
 def _articles(table: Table) -> Iterator[Article]:
@@ -64,7 +73,7 @@ def _articles(table: Table) -> Iterator[Article]:
     for row in table:
         text, summary = text_of(row), table.text(row, summary_column)
         if re.match(r'\[\s*["[]', summary) and summary.endswith("]"):
-            summary = " ".join(chain(*_paragraphs(table, row, summary_column)))
+            summary = _prose(chain(*_paragraphs(table, row, summary_column)))
         if not any(map(str.isalnum, text)):
             raise Problem(422, "invalid_row", f"Row {row.number} has no text.", "/file")
         if not any(map(str.isalnum, summary)):
@@ -107,4 +116,8 @@ def _is_list_of(value: Any, kind: type) -> bool:
 
 def _join(tokens: list[str]) -> str:
     """Undo tokenisation, so that training sees text as people send it."""
-    return _LOOSE_SPACE.sub("", _LOOSE_QUOTATION.sub(r'"\1"', " ".join(tokens)))
+    return _LOOSE_SPACE.sub("", " ".join(tokens))
+
+
+def _prose(sentences: Iterable[str]) -> str:
+    return _LOOSE_QUOTATION.sub(r'"\1"', " ".join(sentences))

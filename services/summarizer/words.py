@@ -2,7 +2,7 @@
 
 import re
 
-_TERM = re.compile(r"[^\W_]+")
+TOKEN = re.compile(r"[^\W_]+")
 
 
 def count_words(text: str) -> int:
@@ -12,7 +12,7 @@ def count_words(text: str) -> int:
 
 def tokens(text: str) -> list[str]:
     """Runs of letters and digits, with their case."""
-    return _TERM.findall(text)
+    return TOKEN.findall(text)
 
 
 def terms(text: str) -> list[str]:
@@ -23,3 +23,8 @@ def terms(text: str) -> list[str]:
 def unwrap(text: str) -> str:
     """Put the text on one line, with single spaces."""
     return " ".join(text.split())
+
+
+def first_words(text: str, count: int) -> str:
+    """The lead baseline: the text's opening, cut to a length."""
+    return " ".join(text.split(maxsplit=count)[:count])

@@ -1,0 +1,48 @@
+"""How likely a summary is to use each word of a text: once, and a second time.
+
+The forest rates sentences one by one. These chances let the selection see what a set of them
+covers together.
+"""
+
+import numpy as np
+from pydantic import BaseModel
+
+from services.summarizer.document import Document, Floats
+
+USES = (1, 2)
+
+
+class Coverage(BaseModel):
+    """A logistic regression for each of `USES`."""
+
+    common_words: dict[str, float]
+    """The log-odds that a summary keeps the word, for words that many articles share."""
+    weights: list[list[float]]
+
+    def chances(self, document: Document, scores: Floats) -> Floats:
+        """A row for each term of the vocabulary, and a column for each of `USES`."""
+        features = term_features(document, scores, self.common_words)
+        return 0.5 + 0.5 * np.tanh(features @ np.array(self.weights).T / 2)
+
+
+def term_features(document: Document, scores: Floats, common_words: dict[str, float]) -> Floats:
+    size, term = len(document.vocabulary), document.term
+    best = np.zeros(size)
+    np.maximum.at(best, term, scores[document.owner])
+    prior = np.array([common_words.get(word, np.nan) for word in document.vocabulary])
+    shared = np.array(
+        [
+            np.ones(size),
+            np.log(document.frequency),
+            document.frequency == 1,
+            np.log(best + 0.01),
+            np.log(np.bincount(term, scores[document.owner]) + 0.01),
+            np.log1p(document.first_sentence),
+            np.bincount(term, document.proper) / document.frequency,
+            np.full(size, np.log(len(term))),
+            np.full(size, scores.max()),
+            np.isnan(prior),
+            np.nan_to_num(prior),
+        ]
+    )
+    return np.concatenate([shared, shared * ~document.content]).T

@@ -1,0 +1,114 @@
+"""A text as sentences and arrays of word ids, which every later step reads."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.errors import Problem
+from services.summarizer.lexicon import LEXICONS, Language
+from services.summarizer.sentences import Sentence, split
+from services.summarizer.words import terms, tokens
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Integers = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Document:
+    language: Language
+    sentences: list[Sentence]
+    title: frozenset[str]
+    """The terms of the title, or of the first sentence when there is none."""
+    vocabulary: dict[str, int]
+    term: Integers
+    """The vocabulary id of each token of the text."""
+    owner: Integers
+    """The sentence of each token."""
+    offsets: Integers
+    """Where each sentence's tokens begin, and then their total."""
+    capitalised: Flags
+
+    @classmethod
+    def read(cls, text: str, language: Language, title: str | None = None) -> "Document":
+        sentences = split(text, language)
+        if not sentences:
+            raise Problem(422, "no_sentences", "The text holds no sentence.", "/text")
+        by_sentence = [tokens(sentence.text) for sentence in sentences]
+        cased = list(chain.from_iterable(by_sentence))
+        vocabulary: dict[str, int] = {}
+        term = [vocabulary.setdefault(token.lower(), len(vocabulary)) for token in cased]
+        lengths = [len(sentence) for sentence in by_sentence]
+        return cls(
+            language=language,
+            sentences=sentences,
+            title=frozenset(terms(title or sentences[0].text)),
+            vocabulary=vocabulary,
+            term=np.array(term, dtype=np.intp),
+            owner=np.repeat(np.arange(len(sentences)), lengths),
+            offsets=np.cumsum([0, *lengths]),
+            capitalised=np.array([token[0].isupper() for token in cased], dtype=bool),
+        )
+
+    @cached_property
+    def words(self) -> Integers:
+        """Each sentence's length as a budget counts it."""
+        return np.array([sentence.words for sentence in self.sentences], dtype=np.intp)
+
+    @cached_property
+    def total_words(self) -> int:
+        return int(self.words.sum())
+
+    @cached_property
+    def length(self) -> Integers:
+        """Each sentence's length in tokens."""
+        return np.diff(self.offsets)
+
+    @cached_property
+    def frequency(self) -> Integers:
+        return np.bincount(self.term)
+
+    @cached_property
+    def distinct(self) -> Flags:
+        """For each token, whether it is its term's first use in its sentence."""
+        _, firsts = np.unique(self.owner * len(self.vocabulary) + self.term, return_index=True)
+        return np.bincount(firsts, minlength=len(self.term)) > 0
+
+    @cached_property
+    def spread(self) -> Integers:
+        """How many sentences use each term."""
+        return np.bincount(self.term[self.distinct])
+
+    @cached_property
+    def first_sentence(self) -> Integers:
+        # Ids are given in order of appearance, so a new term raises the running maximum.
+        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(self.term), prepend=-1))
+        return self.owner[firsts]
+
+    @cached_property
+    def proper(self) -> Flags:
+        """For each token, whether it has a capital that its place does not explain."""
+        proper = self.capitalised.copy()
+        proper[self.offsets[:-1]] = False
+        return proper
+
+    @cached_property
+    def content(self) -> Flags:
+        """For each term, whether it is more than a function word."""
+        return ~self.among(LEXICONS[self.language].function_words)
+
+    def among(self, words: frozenset[str]) -> Flags:
+        """For each term of the vocabulary, whether it is one of these words."""
+        found = np.zeros(len(self.vocabulary), dtype=bool)
+        found[[self.vocabulary[word] for word in words if word in self.vocabulary]] = True
+        return found
+
+    def terms_of(self, sentence: int) -> Integers:
+        return self.term[self.offsets[sentence] : self.offsets[sentence + 1]]
+
+    def total(self, per_token: NDArray[np.generic]) -> Floats:
+        """Add up a value over each sentence's tokens."""
+        return np.add.reduceat(per_token.astype(np.float64), self.offsets[:-1])

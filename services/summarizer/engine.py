@@ -1,0 +1,117 @@
+"""Routes a request to its language's models and to a worker thread."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any
+
+from core.live import LiveModel, Loaded
+from core.workers import IsCancelled, Workers
+from services.summarizer import methods
+from services.summarizer.bart import Bart
+from services.summarizer.document import Document
+from services.summarizer.draft import Draft
+from services.summarizer.forest import Forest
+from services.summarizer.language import resolve_language
+from services.summarizer.lexicon import Language
+from services.summarizer.model import load_bart, load_forest
+from services.summarizer.schemas import Method, SummarizeReply, SummarizeRequest, SummarySentence
+from services.summarizer.selection import Budget
+from services.summarizer.writer import Writer
+
+Step = SummarySentence | SummarizeReply
+
+
+@dataclass(frozen=True)
+class Models:
+    forest: Loaded[Forest]
+    bart: Loaded[Bart] | None
+
+    @property
+    def version(self) -> str:
+        return (self.bart or self.forest).version
+
+
+ChooseModels = Callable[[Language, Method, str | None], Awaitable[Models]]
+
+
+class Engine:
+    def __init__(self) -> None:
+        # Indonesian models load on first use, so that they cost an English-only machine nothing.
+        self._forests: dict[Language, LiveModel[Forest]] = {
+            "en": LiveModel("summarizer/forest-en", load_forest),
+            "id": LiveModel("summarizer/forest-id", load_forest, required=False, lazy=True),
+        }
+        self._barts: dict[Language, LiveModel[Bart]] = {
+            "en": LiveModel("summarizer/bart-en", load_bart, required=False),
+            "id": LiveModel("summarizer/bart-id", load_bart, required=False, lazy=True),
+        }
+        self.models: list[LiveModel[Any]] = [*self._forests.values(), *self._barts.values()]
+        # Separate queues, so that an extractive request never waits for BART.
+        self.quick = Workers("summarizer", capacity=512, threads=2)
+        self.slow = Workers("summarizer-bart", capacity=32, stuck_after_seconds=1800)
+
+    def live_model(self, language: Language, method: Method) -> LiveModel[Any]:
+        """The model whose version a reply names, and a request may pin."""
+        return self._forests[language] if method == "extractive" else self._barts[language]
+
+    async def choose(self, language: Language, method: Method, version: str | None) -> Models:
+        if method == "extractive":
+            return Models(await self._forests[language].get(version), None)
+        bart = await self._barts[language].get(version)
+        return Models(await self._forests[language].get(), bart)
+
+    async def summarize(
+        self, request: SummarizeRequest, choose: ChooseModels | None = None
+    ) -> SummarizeReply:
+        async with aclosing(self.steps(request, choose)) as steps:
+            [reply] = [step async for step in steps if isinstance(step, SummarizeReply)]
+        return reply
+
+    async def steps(
+        self, request: SummarizeRequest, choose: ChooseModels | None = None
+    ) -> AsyncGenerator[Step, None]:
+        """Each sentence when it is final, then the reply. Closing this stops the work."""
+        document = await self.quick.run(_read, request)
+        choose = choose or self.choose
+        models = await choose(document.language, request.method, request.model_version)
+        if models.bart is None:
+            for step in await self.quick.run(
+                list, _steps(request, document, models, lambda: False)
+            ):
+                yield step
+            return
+        stream = self.slow.stream(lambda cancelled: _steps(request, document, models, cancelled))
+        async with aclosing(stream):
+            async for step in stream:
+                yield step
+
+
+def _read(request: SummarizeRequest) -> Document:
+    language = resolve_language(request.text, request.language)
+    document = Document.read(request.text, language, request.title)
+    if request.method == "abstractive":
+        methods.check_abstractive_size(document)
+    return document
+
+
+def _steps(
+    request: SummarizeRequest, document: Document, models: Models, cancelled: IsCancelled
+) -> Generator[Step, None, None]:
+    budget = Budget(request.max_words, request.max_sentences)
+    ratings = models.forest.model.rate(document)
+    draft = Draft(document, budget)
+    if models.bart is None:
+        yield from methods.extractive(ratings, budget, draft)
+    else:
+        method = methods.hybrid if request.method == "hybrid" else methods.abstractive
+        writer = Writer(models.bart.model, document.language, request.beams, cancelled)
+        yield from method(ratings, budget, draft, writer)
+    yield SummarizeReply(
+        summary=draft.text(),
+        method=request.method,
+        language=document.language,
+        sentences=draft.sentences,
+        warnings=draft.warnings,
+        model_version=models.version,
+    )

@@ -1,0 +1,145 @@
+"""What the forest sees of each sentence. Training and serving share this code.
+
+Every feature is a sum over tokens, so the time is proportional to the text's length.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.summarizer.document import Document, Flags, Floats
+from services.summarizer.lexicon import LEXICONS
+from services.summarizer.sentences import is_finished
+
+# Zamzam, Buono and Haryanto (2026), doi:10.11591/ijai.v15.i1.pp929-940.
+PAPER_FEATURES = (
+    "tf_isf",
+    "capitals",
+    "proper_nouns",
+    "cue_phrases",
+    "numbers",
+    "relative_length",
+    "position",
+    "title_overlap",
+)
+
+
+def sentence_features(document: Document) -> dict[str, Floats]:
+    return _paper(document) | _place(document) | _topic(document) | _style(document)
+
+
+def feature_matrix(features: dict[str, Floats], names: list[str]) -> NDArray[np.float32]:
+    return np.array([features[name] for name in names], dtype=np.float32).T
+
+
+def _paper(document: Document) -> dict[str, Floats]:
+    term, total, length = document.term, document.total, document.length
+    count = len(document.sentences)
+    capitals = total(document.capitalised) / length
+    is_number = np.array([word[0].isdigit() for word in document.vocabulary])
+    in_title = total(document.among(document.title)[term] & document.distinct)
+    position = 1 - np.arange(count) / count
+    position[-1] = 1
+    return {
+        "tf_isf": total(np.log(count / document.spread)[term]) / length,
+        "capitals": _relative(capitals),
+        "proper_nouns": total(document.proper) / length,
+        "cue_phrases": total(_cues(document)) / length,
+        "numbers": total(is_number[term]) / length,
+        "relative_length": length / length.max(),
+        "position": position,
+        "title_overlap": in_title / (total(document.distinct) + len(document.title) - in_title),
+    }
+
+
+def _cues(document: Document) -> Flags:
+    ids, size = document.vocabulary, len(document.vocabulary)
+    cues = LEXICONS[document.language].cues
+    phrases = (cue.partition(" ") for cue in cues)
+    pairs = [ids[a] * size + ids[b] for a, _, b in phrases if a in ids and b in ids]
+    found = document.among(cues)[document.term]
+    for pair in pairs:
+        found[:-1] |= document.term[:-1] * size + document.term[1:] == pair
+    return found
+
+
+def _place(document: Document) -> dict[str, Floats]:
+    words = document.words.astype(np.float64)
+    count = len(words)
+    before = np.cumsum(words) - words
+    return {
+        "index": np.arange(count, dtype=np.float64),
+        "words": words,
+        "words_before": before,
+        "words_through": before + words,
+        "share_before": before / words.sum(),
+        "document_words": np.full(count, words.sum()),
+        "previous_words": _shifted(words, 1),
+    }
+
+
+def _topic(document: Document) -> dict[str, Floats]:
+    term, total = document.term, document.total
+    count = len(document.sentences)
+    content = document.content[term] & document.distinct
+    content_count = np.maximum(total(content), 1)
+    elsewhere = np.log(document.spread)[term] * content
+    new = document.first_sentence[term] == document.owner
+    early = np.bincount(term[document.owner < 3], minlength=len(document.spread))
+    in_lead = (early[term] > (document.owner < 3)) & content
+    weight = (document.frequency * np.log1p(count / document.spread))[term] * content
+    centrality = _relative(total(weight) / np.sqrt(content_count))
+    density = total(elsewhere) / document.length
+    introduces = total(elsewhere * new) / document.length
+    pairs = term * len(document.spread) + np.roll(term, -1)
+    _, pair_id, pair_count = np.unique(pairs, return_inverse=True, return_counts=True)
+    return {
+        "content_share": total(content) / document.length,
+        "centrality": centrality,
+        "centrality_rank": _rank(centrality),
+        "topic_density": density,
+        "relative_topic_density": _relative(density),
+        "introduces_topics": introduces,
+        "relative_introduces_topics": _relative(introduces),
+        "novelty": total(new & content) / content_count,
+        "one_off_words": total((document.spread == 1)[term] & content) / content_count,
+        "lead_overlap": total(in_lead) / content_count,
+        "main_name": _relative(
+            np.maximum.reduceat(elsewhere * document.proper, document.offsets[:-1])
+        ),
+        "repeated_pairs": total((pair_count[pair_id] > 1) & content) / document.length,
+        "previous_centrality": _shifted(centrality, 1),
+        "next_centrality": _shifted(centrality, -1),
+    }
+
+
+def _style(document: Document) -> dict[str, Floats]:
+    lexicon, term = LEXICONS[document.language], document.term
+    texts = [sentence.text for sentence in document.sentences]
+    quotes = np.array([text.count('"') + text.count("“") for text in texts], dtype=np.float64)
+    marks = {
+        "leans_back": document.among(lexicon.back_references)[term[document.offsets[:-1]]],
+        "opens_with_quote": [text[0] in "\"“'‘" for text in texts],
+        "finished": [is_finished(text) for text in texts],
+        "question": ["?" in text[-2:] for text in texts],
+        "commas": [text.count(",") for text in texts],
+        "colons": [text.count(":") for text in texts],
+        "brackets": [text.count("(") for text in texts],
+    }
+    return {name: np.array(values, dtype=np.float64) for name, values in marks.items()} | {
+        "quotes": quotes,
+        "speech": document.total(document.among(lexicon.speech)[term]),
+        "personal": document.total(document.among(lexicon.personal)[term]),
+    }
+
+
+def _relative(values: Floats) -> Floats:
+    return values / (float(values.max()) or 1.0)
+
+
+def _rank(values: Floats) -> Floats:
+    return np.argsort(np.argsort(-values, kind="stable")) / len(values)
+
+
+def _shifted(values: Floats, by: int) -> Floats:
+    padded = np.concatenate(([0.0], values, [0.0]))
+    return padded[1 - by : len(padded) - 1 - by]

@@ -1,0 +1,75 @@
+"""Which supported language a text is in."""
+
+from functools import cache
+from typing import Any, get_args
+
+from core.errors import Problem
+from services.summarizer.lexicon import LEXICONS, Language
+from services.summarizer.words import terms
+
+SAMPLE_CHARACTERS = 600
+MOST_SAMPLES = 12
+# Running English or Indonesian has about a fifth; other languages have almost none.
+CLEAR_MARKER_SHARE = 0.08
+# What another language must lead by, in log-likelihood, since callers mostly send one of ours.
+DETECTED_MARGIN = 8.0
+DECLARED_MARGIN = 40.0
+
+_LANGUAGES: tuple[Language, ...] = get_args(Language)
+# Short Indonesian is often taken for Malay or Javanese, and English for Nigerian Pidgin.
+_KIN: dict[Language, tuple[str, ...]] = {"en": ("en", "pcm"), "id": ("id", "ms", "jv")}
+_SUPPORTED = "English (`en`) and Indonesian (`id`)"
+
+
+def resolve_language(text: str, declared: Language | None) -> Language:
+    """The text's language. A declared one is believed unless the text is clearly in another."""
+    sample = _sample(text)
+    found = _by_markers(terms(sample)) or _by_letters(sample, declared)
+    if found is None:
+        detail = f"The text does not seem to be in a supported language. These are {_SUPPORTED}."
+        if declared is None:
+            detail += " If it is in one, set `language`."
+        raise Problem(422, "unsupported_language", detail, "/text")
+    if declared not in (None, found):
+        detail = f"The text is in {LEXICONS[found].name}. Set `language` to match, or omit it."
+        raise Problem(422, "language_mismatch", detail, "/language")
+    return found
+
+
+def is_in_other_language(sentence: str, language: Language) -> bool:
+    """Whether one sentence of a text is clearly in the other supported language."""
+    return _by_markers(terms(sentence)) not in (None, language)
+
+
+def _sample(text: str) -> str:
+    """Stretches from all over the text, as its opening may be an abstract in another language."""
+    step = max(SAMPLE_CHARACTERS, len(text) // MOST_SAMPLES)
+    return " ".join(text[at : at + SAMPLE_CHARACTERS] for at in range(0, len(text), step))
+
+
+def _by_markers(words: list[str]) -> Language | None:
+    found = {
+        language: [word for word in words if word in LEXICONS[language].markers]
+        for language in _LANGUAGES
+    }
+    best = max(found, key=lambda language: len(found[language]))
+    clear = len(set(found[best])) >= 3 and len(found[best]) >= CLEAR_MARKER_SHARE * len(words)
+    return best if clear else None
+
+
+def _by_letters(sample: str, declared: Language | None) -> Language | None:
+    likelihood = dict(_identifier().rank(sample))
+    ours = {language: max(likelihood[code] for code in _KIN[language]) for language in _LANGUAGES}
+    highest = max(likelihood.values())
+    if declared is not None and highest - ours[declared] <= DECLARED_MARGIN:
+        return declared
+    best = max(ours, key=ours.__getitem__)
+    return best if highest - ours[best] <= DETECTED_MARGIN else None
+
+
+@cache
+def _identifier() -> Any:
+    """Loaded on first need: it takes 75 MB, and ordinary prose never gets this far."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE)

@@ -1,0 +1,6 @@
+"""Recipes for the summarizer's models."""
+
+from trainer.recipes.summarizer.bart.recipe import BartRecipe
+from trainer.recipes.summarizer.forest import ForestRecipe
+
+RECIPES = (ForestRecipe, BartRecipe)
