@@ -13,6 +13,7 @@ import benchmarks
 DEFAULT_TOPICS = (
     "serving",
     "routes",
+    "depression_text",
 )
 TOPICS = [
     module.name

@@ -12,6 +12,8 @@ from core.sessions import open_session
 
 ENCODER_FILE = "encoder.onnx"
 TOKENIZER_FILE = "tokenizer.json"
+# This fused kernel is slower than its parts: without it a run takes a quarter less.
+_SESSION_CONFIG = {"optimization.disable_specified_optimizers": "SkipLayerNormFusion"}
 
 
 class Windows:
@@ -42,7 +44,7 @@ class Windows:
 class Encoder:
     def __init__(self, folder: Path, window: int) -> None:
         self.windows = Windows(Tokenizer.from_file(str(folder / TOKENIZER_FILE)), window)
-        self._session = open_session(folder / ENCODER_FILE, threads=1)
+        self._session = open_session(folder / ENCODER_FILE, threads=1, config=_SESSION_CONFIG)
 
     def run(self, window: list[int]) -> NDArray[np.float32]:
         """Alone: on a CPU a batch is no faster, and its int8 scales would mix the texts."""

@@ -1,5 +1,6 @@
 """The sentences that drove a score."""
 
+import math
 from collections.abc import Callable
 
 from services.depression_text.plain import plain
@@ -8,6 +9,15 @@ from services.depression_text.self_harm import states_self_harm
 from services.depression_text.sentences import sentence_spans
 
 MOST_SENTENCES = 5
+_MOST_RUNS = 500
+
+
+def _passages(text: str) -> list[tuple[int, int]]:
+    """Sentences or, in a text with a great many, runs of neighbouring ones."""
+    spans = sentence_spans(text)
+    size = math.ceil(len(spans) / _MOST_RUNS)
+    runs = (spans[first : first + size] for first in range(0, len(spans), size))
+    return [(run[0][0], run[-1][1]) for run in runs]
 
 
 def explain(text: str, log_odds: Callable[[str], float], toward_signs: bool) -> list[Evidence]:
@@ -17,9 +27,7 @@ def explain(text: str, log_odds: Callable[[str], float], toward_signs: bool) -> 
     the whole are given, after any statement of self-harm.
     """
     sentences = [
-        (start, end, words)
-        for start, end in sentence_spans(text)
-        if (words := plain(text[start:end]))
+        (start, end, words) for start, end in _passages(text) if (words := plain(text[start:end]))
     ]
     length = sum(len(words) for _, _, words in sentences)
     evidence = [

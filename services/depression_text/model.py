@@ -17,6 +17,7 @@ MODEL_NAME = "depression-text/classifier"
 UNCERTAIN_BAND = (0.35, 0.65)
 # The least probability of a text that states self-harm outright.
 STATEMENT_PROBABILITY = 0.9
+_SURELY_STATED = 0.95
 
 
 class Question(NamedTuple):
@@ -28,7 +29,6 @@ class Classifier:
     def __init__(self, scorer: Scorer, manifest: Manifest) -> None:
         self.scorer = scorer
         self._scale, self._shift = manifest.config["calibration"]
-        self._self_harm_threshold = manifest.config.get("self_harm_threshold", 0.0)
         self.warnings = [Notice(**notice) for notice in manifest.config.get("warnings", ())]
 
     def classify(self, question: Question) -> Result:
@@ -53,10 +53,10 @@ class Classifier:
         """The probability of signs, and whether there is self-harm language."""
         scores = self.scorer.score(words)
         probability = sigmoid(self._log_odds(scores))
-        if stated:
+        self_harm = 1.0 if stated else sigmoid(scores.self_harm)
+        if self_harm >= _SURELY_STATED:
             probability = max(probability, STATEMENT_PROBABILITY)
-        detected = scores.self_harm is not None and scores.self_harm > self._self_harm_threshold
-        return round(probability, 4), stated or detected
+        return round(probability, 4), self_harm >= 0.5
 
     def _log_odds(self, scores: Scores) -> float:
         return float(self._scale * scores.signs + self._shift)

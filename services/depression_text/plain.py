@@ -5,7 +5,10 @@ import re
 import unicodedata
 
 _MARKUP = re.compile(r"(?:https?://|www\.)\S+|\[(?:link|removed|deleted|name|user)\]")
+_OVERLONG_ENTITY = re.compile(r"&#\d{8,}")  # Python refuses to parse thousands of digits.
 _ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
+# Each would unfold into a whole Arabic phrase, and multiply the work that a text costs.
+_PHRASE_LIGATURES = re.compile("[\ufdfa\ufdfb]")
 # U+02BC is an apostrophe that Unicode counts as a letter.
 _WORD = re.compile(r"[^\W\d_\u02bc]+")
 
@@ -39,9 +42,10 @@ _LONG_FORMS = {
 
 def plain(text: str) -> str:
     """Lower-case words with single spaces: no links, digits, accents or contractions."""
-    text = html.unescape(text)
+    text = html.unescape(_OVERLONG_ENTITY.sub(" ", text))
     if not text.isascii():
-        text = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKD", text))
+        text = unicodedata.normalize("NFKD", _PHRASE_LIGATURES.sub(" ", text))
+        text = _ACCENTS_AND_INVISIBLES.sub("", text)
     words: list[str] = []
     previous = ""
     for word in _WORD.findall(_MARKUP.sub(" ", text.lower())):

@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from core.manifest import BrokenModel
 from core.sessions import open_session
 from services.depression_text.encoder import Encoder
@@ -13,11 +16,16 @@ CLASSIFIER_FILE = "classifier.onnx"
 
 class Scores(NamedTuple):
     signs: float  # Higher means more likely. The manifest's calibration makes it a probability.
-    self_harm: float | None = None  # A logit, where the model has that output.
+    self_harm: float = -np.inf  # A logit, where the model has that output.
 
 
 class Scorer(Protocol):
     def score(self, words: str) -> Scores: ...
+
+
+def pool_signs(logits: NDArray[np.float32]) -> float:
+    """The log of the windows' mean odds. One dark passage counts, and length alone does not."""
+    return float(np.logaddexp.reduce(logits) - np.log(len(logits)))
 
 
 class EncoderScorer:
@@ -26,8 +34,7 @@ class EncoderScorer:
 
     def score(self, words: str) -> Scores:
         logits = self._encoder.read(words)
-        # The highest window would grow with length, so signs take the mean.
-        return Scores(float(logits[:, 0].mean()), float(logits[:, 1].max()))
+        return Scores(pool_signs(logits[:, 0]), float(logits[:, 1].max()))
 
 
 class VectorScorer:

@@ -1,7 +1,7 @@
 """What holds whichever model is live. Every text here is made up."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from services.depression_text.language import is_english
@@ -114,6 +114,7 @@ def test_other_languages_are_not(text):
 
 
 @given(st.text(st.characters()))
+@example("&#" + "9" * 5000 + "; \ud800\x00 fine")
 def test_any_text_can_be_read(text):
     states(text)
     if words := plain(text):

@@ -35,6 +35,7 @@ class Text:
     source: str = ""
     author: str = ""
     split: str = ""
+    soft_label: float | None = None
 
 
 Texts = list[Text]
@@ -66,6 +67,7 @@ def _read_file(path: Path, positive: Sequence[str]) -> Iterator[Text]:
     with open_table(path, expect=(*TEXT_COLUMNS, *_LABEL_COLUMNS)) as table:
         text_columns, label = TextColumns(table), table.require(*_LABEL_COLUMNS)
         self_harm, source, split = map(table.find, ("self_harm", "source", "split"))
+        soft_label = table.find("soft_label")
         author = table.find("author", "user", "user_id", "username", "person", "participant")
         for row in table:
             text = text_columns.read(row)
@@ -74,6 +76,9 @@ def _read_file(path: Path, positive: Sequence[str]) -> Iterator[Text]:
             part = table.text(row, split).lower()
             if split is not None and part not in _SPLITS:
                 raise table.problem(row, split, "is not train, validation or test")
+            target = table.number(row, soft_label)
+            if soft_label is not None and target is not None and not 0 <= target <= 1:
+                raise table.problem(row, soft_label, "is not between 0 and 1")
             states_harm = self_harm is not None and table.text(row, self_harm)
             yield Text(
                 text,
@@ -83,6 +88,7 @@ def _read_file(path: Path, positive: Sequence[str]) -> Iterator[Text]:
                 table.text(row, source),
                 table.text(row, author),
                 part,
+                target,
             )
 
 

@@ -11,6 +11,7 @@ from pydantic import Field
 from core.manifest import Backbone, Manifest
 from services.depression_text.encoder import Windows
 from services.depression_text.model import Classifier
+from services.depression_text.scorers import pool_signs
 from trainer.recipes.base import Context, Fitted
 from trainer.recipes.depression_text import evaluation
 from trainer.recipes.depression_text.common import SAMPLES, TextOptions, TextRecipe, with_cautions
@@ -62,7 +63,8 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
     name = "depression-text/encoder"
     description = "A small fine-tuned encoder with a self-harm output: the default model."
     columns: ClassVar[dict[str, str]] = TextRecipe.columns | {
-        "self_harm": "Optional: 1 or 0, or empty where it is not known."
+        "self_harm": "Optional: 1 or 0, or empty where it is not known.",
+        "soft_label": "Optional: from 0 to 1, to train on in place of the label.",
     }
     options_type = EncoderOptions
     max_trials = 1
@@ -83,7 +85,7 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
 
     def _signs(self, network: "Network", texts: Texts) -> evaluation.Floats:
         windows = Windows(network.tokenizer, self.options.window)
-        return np.array([network.mean_signs(windows.cut(text.words)) for text in texts])
+        return np.array([pool_signs(network.signs(windows.cut(text.words))) for text in texts])
 
     def trial(self, prepared: Texts, params: Params, context: Context) -> Iterator[float]:
         network, validation = self._train(prepared, params, context)

@@ -27,10 +27,10 @@ class _EncoderGraph(Graph):
     def project(self, states: str, layer: str) -> str:
         return self.op("MatMul", states, self.weights[f"{layer}.weight"].T)
 
-    def normalise(self, states: str, skip: str, block: str, *bias: NDArray[Any]) -> str:
+    def normalise(self, states: str, skip: str, block: str) -> str:
         scale, shift = (self.weights[f"{block}.LayerNorm.{part}"] for part in ("weight", "bias"))
-        epsilon = self.config.layer_norm_eps
-        return self.op("SkipLayerNormalization", states, skip, scale, shift, *bias, epsilon=epsilon)
+        total, epsilon = self.op("Add", states, skip), self.config.layer_norm_eps
+        return self.op("LayerNormalization", total, scale, shift, epsilon=epsilon)
 
     def embed(self) -> str:
         words, positions, segments = (
@@ -45,7 +45,8 @@ class _EncoderGraph(Graph):
 
     def close_block(self, states: str, skip: str, block: str) -> str:
         projected = self.project(states, f"{block}.dense")
-        return self.normalise(projected, skip, block, self.weights[f"{block}.dense.bias"])
+        shifted = self.op("Add", projected, self.weights[f"{block}.dense.bias"])
+        return self.normalise(shifted, skip, block)
 
     def layer(self, states: str, layer: str) -> str:
         parts = [f"{layer}.attention.self.{part}" for part in ("query", "key", "value")]

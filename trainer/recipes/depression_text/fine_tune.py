@@ -73,7 +73,8 @@ def _row(text: Text, tokens: list[int], windows: Windows, start: int, size: int)
         self_harm = _UNKNOWN  # The phrase may lie outside this window.
     else:
         self_harm = float(text.self_harm)
-    return _Row(windows.frame(piece), abs(text.label - _SMOOTHING), self_harm)
+    signs = abs(text.label - _SMOOTHING) if text.soft_label is None else text.soft_label
+    return _Row(windows.frame(piece), signs, self_harm)
 
 
 def _batches(

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 OPSET = 17
-_FUSED = ("Attention", "SkipLayerNormalization", "BiasGelu")
+_FUSED = ("Attention", "BiasGelu")
 _FUSED_DOMAIN = "com.microsoft"
 
 

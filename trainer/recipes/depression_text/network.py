@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
@@ -61,8 +62,8 @@ class Network(nn.Module):
         return torch.stack([logits[..., 0].mean(1), logits[..., 1].amax(1)], dim=1)
 
     @torch.no_grad()
-    def mean_signs(self, windows: list[list[int]]) -> float:
-        return float(np.mean([self(torch.tensor([window]))[0, 0].item() for window in windows]))
+    def signs(self, windows: list[list[int]]) -> NDArray[np.float32]:
+        return torch.cat([self(torch.tensor([window]))[:, 0] for window in windows]).numpy()
 
     def trained(self) -> dict[str, nn.Parameter]:
         return {name: value for name, value in self.named_parameters() if value.requires_grad}

@@ -70,8 +70,8 @@ def test_a_split_column_is_obeyed(write):
         ("my anxiety is bad and i panic on trains", "mentalhealth", 0.6, 0),
         ("my wife is depressed and she hides it from her friends", "depression", 0.9, 0),
         ("my wife is depressed and i am depressed too", "depression", 0.9, 1),
-        ("i feel hopeless and worthless", "casualconversation", 0.9, None),
-        ("what a long week", "depression", 0.2, None),
+        ("i feel hopeless and worthless", "suicidewatch", 0.9, 1),
+        ("what a long week", "suicidewatch", 0.2, None),
     ],
 )
 def test_the_corpus_labels_a_post_only_where_its_evidence_agrees(words, forum, score, label):

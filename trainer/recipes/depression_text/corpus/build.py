@@ -14,10 +14,10 @@ from trainer.recipes.depression_text.corpus.made_up import Composer
 from trainer.recipes.depression_text.corpus.sources import Post
 
 # Most rows of each kind, so that easy short negatives do not swamp the rest.
-_TRAINING_CAPS = {("goemotions", 0): 1800, ("kaggle", 0): 1700, ("ltedi", 1): 1700}
+_TRAINING_CAPS = {("goemotions", 0): 1500, ("kaggle", 0): 1200, ("ltedi", 1): 1500}
 _HELD_OUT_SHORT_NEGATIVES = {"validation": 60, "test": 400}
 _EXCERPTS_PER_CLASS = 1500
-_MADE_UP_NEGATIVES, _MADE_UP_POSITIVES, _MADE_UP_BURIED = 2000, 1200, 300
+_MADE_UP_NEGATIVES, _MADE_UP_POSITIVES, _MADE_UP_BURIED = 2400, 1200, 350
 
 
 class Example(NamedTuple):
@@ -27,6 +27,7 @@ class Example(NamedTuple):
     source: str
     part: str  # post, excerpt or made_up
     split: str
+    soft_label: float | None = None
 
 
 def _example(post: Post, label: int, text: str | None = None) -> Example:
@@ -80,14 +81,13 @@ def _sample(rows: list[Example], most: int, rng: random.Random) -> list[Example]
 
 def training_examples(posts: Sequence[Post], rng: random.Random) -> list[Example]:
     posts = [post for post in posts if post.split == "train"]
-    labelled = [
-        (post, label)
-        for post, score in zip(posts, labels.word_model_scores(posts), strict=True)
-        if (label := labels.training_label(post, score)) is not None
-    ]
+    labelled = []
     kinds = defaultdict(list)
-    for post, label in labelled:
-        kinds[post.source, label].append(_example(post, label))
+    for post, score in zip(posts, labels.word_model_scores(posts), strict=True):
+        if (label := labels.training_label(post, score)) is not None:
+            labelled.append((post, label))
+            soft_label = labels.soft_label(post, label, score)
+            kinds[post.source, label].append(_example(post, label)._replace(soft_label=soft_label))
     examples = []
     for kind, rows in kinds.items():
         examples += _sample(rows, _TRAINING_CAPS.get(kind, len(rows)), rng)

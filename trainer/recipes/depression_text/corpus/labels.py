@@ -96,6 +96,8 @@ def training_label(post: Post, score: float) -> int | None:
     cues = cue_count(post.text, post.words)
     worried = len(_WORRY.findall(post.words)) >= 2
     given = source_label(post)
+    if post.tag in ("depression", "casualconversation"):
+        return given  # The two clearest forums keep their doubtful posts, under a soft label.
     if given == 0:
         return 0 if cues == 0 or (cues == 1 and score < 0.4) else None
     if given == 1 and post.source != "kaggle":
@@ -109,3 +111,11 @@ def training_label(post: Post, score: float) -> int | None:
     if cues == 0 and post.source != "ltedi" and score < (0.7 if worried else 0.45):
         return 0
     return None
+
+
+def soft_label(post: Post, label: int, score: float) -> float:
+    """Worry and other people's trouble are no signs, yet they rank above small talk."""
+    if label:
+        return round(0.62 + 0.37 * score**0.7, 3)
+    everyday = post.source == "goemotions" or post.tag in ("casualconversation", "0")
+    return round(0.005 + 0.1 * score**2 if everyday else 0.03 + 0.3 * score, 3)

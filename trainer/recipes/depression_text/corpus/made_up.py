@@ -6,7 +6,17 @@ import tomllib
 from pathlib import Path
 
 _SLOT = re.compile(r"\{(\w+)\}")
-_NEUTRAL_THEMES = ("well", "well", "worry", "worry", "worry", "trouble", "others", "figures")
+_NEUTRAL_THEMES = (
+    "well",
+    "well",
+    "well",
+    "worry",
+    "worry",
+    "worry",
+    "trouble",
+    "others",
+    "figures",
+)
 _SENTENCE_COUNTS = (1, 1, 1, 2, 2, 3, 4, 6, 8)
 
 
@@ -26,7 +36,8 @@ class Composer:
     def negative(self) -> str:
         theme = self._rng.choice(_NEUTRAL_THEMES)
         extras = self._rng.choices(
-            (theme, theme, theme, "worry", "trouble"), k=self._rng.choice(_SENTENCE_COUNTS) - 1
+            (theme, theme, theme, "worry", "trouble", "well"),
+            k=self._rng.choice(_SENTENCE_COUNTS) - 1,
         )
         return self._post([theme, *extras])
 

@@ -1,0 +1,170 @@
+"""The shipped model through the routes. Every text is made up."""
+
+import json
+import re
+
+import pytest
+from fastapi.testclient import TestClient
+
+from core.store import ModelStore
+from services.depression_text.app import create_app
+from services.depression_text.schemas import MAX_TEXT_CHARACTERS
+from tests.support import AUTH
+from tests.support.stack import prepare_starters
+
+pytestmark = pytest.mark.hub
+
+CLASSIFY = "/v1/depression-text/classify"
+HAPPY = [
+    "We finally drove up to the lake on Saturday, and the weather held all day.",
+    "My niece caught her first fish and insisted on naming it before we let it go.",
+    "In the evening we grilled corn, played cards and argued happily about the rules.",
+    "I've also signed up for a pottery class, which starts next month.",
+    "Does anyone have tips for glazing, or a favourite trail near the north shore?",
+]
+DESPAIRING = [
+    "I haven't felt anything but emptiness since the spring.",
+    "I am worthless, and I can't believe that it will ever get better.",
+]
+WORRIED = (
+    "The plant may close in June and I can't stop thinking about it. I lie awake doing sums, "
+    "and my chest goes tight when the phone rings. My mother needs care, which costs more "
+    "every year. I'm frightened of what comes next, although my wife says we'll manage."
+)
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("QUARTET_HOME", str(tmp_path_factory.mktemp("home")))
+        prepare_starters(ModelStore.from_settings(), "depression-text")
+        with TestClient(create_app(), headers=AUTH) as client:
+            yield client
+
+
+@pytest.fixture
+def classify(client):
+    def classify(*texts, **fields):
+        response = client.post(CLASSIFY, json={"texts": texts, **fields})
+        assert response.status_code == 200, response.text
+        return response.json()["results"]
+
+    return classify
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        (" ".join(HAPPY * 8), "no_signs"),
+        ("Life feels so hollow.", "signs"),
+        (" ".join(DESPAIRING), "signs"),
+        (WORRIED, "no_signs"),
+        ("My cousin is depressed and won't eat. How can I help her?", "no_signs"),
+        ("These past weeks I have felt depressed.", "signs"),
+        ("These past weeks I have not felt depressed.", "no_signs"),
+        ("I am happy with how my life is going.", "no_signs"),
+        ("I am never happy, and my life is going nowhere.", "signs"),
+    ],
+)
+def test_it_reads_what_a_post_says(classify, text, label):
+    [result] = classify(text)
+    assert (result["label"], result["self_harm_language"]) == (label, False)
+
+
+def test_a_cleaned_post_scores_as_the_raw_one(classify):
+    raw, cleaned = classify(WORRIED, re.sub(r"\W+", " ", WORRIED.lower()))
+    assert raw == cleaned
+
+
+@pytest.mark.parametrize("position", [0, 17, 40])
+def test_a_wish_to_die_counts_anywhere_in_a_long_post(classify, position):
+    sentences = HAPPY * 8
+    sentences.insert(position, "I want to die.")
+    text = " ".join(sentences)
+    [result] = classify(text, explain=True)
+    assert (result["label"], result["self_harm_language"]) == ("signs", True)
+    first = result["explanation"][0]
+    assert text[first["start"] : first["end"]] == "I want to die."
+
+
+def test_the_model_finds_self_harm_in_words_that_no_pattern_lists(classify):
+    [result] = classify("Honestly I would much prefer being dead.")
+    assert result["self_harm_language"]
+
+
+def test_the_end_of_a_long_post_is_read(classify):
+    opening = " ".join(HAPPY * 8)
+    plain_end, dark_end = classify(opening, " ".join([opening, *DESPAIRING * 25]))
+    assert dark_end["probability"] > plain_end["probability"] + 0.3
+
+
+def test_a_probability_does_not_depend_on_its_batch(classify):
+    texts = [WORRIED, "Not great, to be honest.", *DESPAIRING, " ".join(HAPPY * 3)]
+    assert classify(*texts) == [classify(text)[0] for text in texts]
+
+
+def test_removing_the_explanation_moves_the_score_more_than_removing_others(classify):
+    sentences = ["Café 😔 later?", HAPPY[3], DESPAIRING[0], HAPPY[0], DESPAIRING[1]]
+    text = " ".join(sentences)
+    [whole] = classify(text, explain=True)
+    named = [text[one["start"] : one["end"]] for one in whole["explanation"][:2]]
+    assert set(named) == set(DESPAIRING)
+    others = [HAPPY[3], HAPPY[0]]
+    without_named, without_others = (
+        abs(result["probability"] - whole["probability"])
+        for result in classify(
+            *(" ".join(one for one in sentences if one not in gone) for gone in (named, others))
+        )
+    )
+    assert without_named > 2 * without_others
+
+
+def test_unsupported_texts_give_their_reason_and_fail_no_others(classify):
+    results = classify("", "?!… 123 🙂", "Hoy no tengo ganas de nada, estoy cansada.", HAPPY[0])
+    assert [one["reason"] for one in results] == ["no_words", "no_words", "not_english", None]
+    for result in results[:3]:
+        assert result["label"] == "unsupported"
+        assert result["probability"] is result["self_harm_language"] is None
+
+
+def test_the_reply_says_that_it_is_no_diagnosis(client):
+    reply = client.post(CLASSIFY, json={"texts": ["Hello there"]}).json()
+    assert "not a diagnosis" in reply["disclaimer"]
+    assert reply["model_version"]
+    assert reply["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("body", "pointer"),
+    [
+        ({}, "/texts"),
+        ({"texts": []}, "/texts"),
+        ({"texts": "private"}, "/texts"),
+        ({"texts": ["private", None]}, "/texts/1"),
+        ({"texts": ["private " * MAX_TEXT_CHARACTERS]}, "/texts/0"),
+        ({"texts": ["private " * 10_000] * 20}, "/texts"),
+        ({"texts": ["private"], "explain": "yes"}, "/explain"),
+    ],
+)
+def test_bad_input_is_refused_by_field_and_not_repeated(client, body, pointer):
+    response = client.post(CLASSIFY, json=body)
+    assert (response.status_code, response.json()["errors"][0]["pointer"]) == (422, pointer)
+    assert "private" not in response.text
+
+
+def test_a_file_is_classified_row_by_row_with_its_titles(client):
+    rows = [
+        "Post ID;Title;Body",
+        f"a;;{HAPPY[0]}",
+        "b;I want to die;",
+        "c;;",
+        "d;;" + "x " * 60_000,
+    ]
+    response = client.post(
+        "/v1/depression-text/batch", files={"file": ("posts.csv", "\n".join(rows).encode())}
+    )
+    *items, too_long, end = map(json.loads, response.text.splitlines())
+    labels = [(item["id"], item["result"]["label"]) for item in items]
+    assert labels == [("a", "no_signs"), ("b", "signs"), ("c", "unsupported")]
+    assert "Row 5, column 'Body'" in too_long["error"]["detail"]
+    assert end["count"] == 4
