@@ -1,8 +1,9 @@
 """Tell from names and wording which columns, or FHIR items, are the nine questions."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from services.depression_phq9.instrument import ITEM_LOINC, ITEMS
 
@@ -35,15 +36,21 @@ _CUES = tuple(
         ),
     )
 )
-_NUMBERED = re.compile(r"(.*?phq.*?)(?<!\d)(\d{1,2})(?!\d)(\D.*|)")
-_PHQ_9_NAME = re.compile(r"phq ?9(?= \D*\d|\d|[a-z]+ ?\d)")
+_NUMBER = re.compile(r"(?<=phq9)\d\d?(?!\d)|(?<!\d)\d\d?(?!\d)")
 _NHANES = re.compile(r"dpq0([1-9])0")
 _LOINC = re.compile(r"(?<!\d)\d{5}-\d(?!\d)")
 _TOTAL = re.compile(r"(phq ?9?|patient health questionnaire 9( item)?) ?(total|sum|score)( score)?")
 _LONGEST_HEADER = 1000
+_NUMBER_WITHIN = 30
 
 Candidates = list[list[int]]
 """For each of the nine questions, the positions that fit it equally well."""
+
+
+class _Member(NamedTuple):
+    number: int
+    ending: str
+    position: int
 
 
 def find_items(names: Sequence[str], wordings: Sequence[str]) -> Candidates:
@@ -90,19 +97,27 @@ def _by_code(names: Sequence[str]) -> Candidates:
 
 
 def _by_number(names: Sequence[str]) -> Candidates:
-    """Names count in families, since `phq9` is item 9 beside `phq8` and a total beside `phq9_8`."""
-    families: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    """Names count in families: `phq9` is item 9 beside `phq8`, and a total beside `phq9_8`."""
+    families: dict[str, list[_Member]] = defaultdict(list)
     for position, name in enumerate(names):
-        if match := _NUMBERED.fullmatch(_PHQ_9_NAME.sub("phq nine ", name)):
-            families[match[1].strip()].append((int(match[2]), position))
+        if (start := name.find("phq")) >= 0:
+            for at in range(start, min(len(name), start + _NUMBER_WITHIN)):
+                if match := _NUMBER.match(name, at):
+                    families[name[:at]].append(
+                        _Member(int(match[0]), name[match.end() :], position)
+                    )
     found: Candidates = [[] for _ in range(ITEMS)]
     for members in families.values():
+        # Where most end alike, the others are totals and the like. Or each ends in its wording.
+        endings = Counter(ending for _, ending in {member[:2] for member in members})
+        alike = [member for member in members if endings[member.ending] > ITEMS // 2]
+        members = alike or [member for member in members if not is_total(names[member.position])]
         # The tenth is the difficulty question. Longer families are other scales (PHQ-15), and
         # one that starts at 0 is shifted by one.
-        numbers = {number for number, _ in members} - {ITEMS + 1}
+        numbers = {member.number for member in members} - {ITEMS + 1}
         if numbers <= set(range(1, ITEMS + 1)) and len(numbers) > ITEMS // 2:
-            for number, position in members:
-                if number <= ITEMS and not is_total(names[position]):
+            for number, _, position in members:
+                if number <= ITEMS:
                     found[number - 1].append(position)
     return found
 

@@ -1,5 +1,7 @@
 """Shares, means and reliability, each under the sample's design."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
@@ -11,6 +13,7 @@ from services.depression_phq9.instrument import ITEMS
 ALPHA = 0.05
 
 
+@lru_cache
 def critical_t(df: float) -> float:
     return float(stats.t.isf(ALPHA / 2, df))
 

@@ -27,7 +27,7 @@ SAMPLES: list[Any] = [
 ]
 COLUMNS = {
     "nine items": "Found as for /v1/phq9/cohort, or named by `items`. Complete forms are used.",
-    "age, sex, education, income, marital_status": "Optional; as /estimate takes them, or NHANES's.",
+    "age, sex, education, income, marital_status": "Optional; as in /estimate, or NHANES's.",
     "id": "Optional. A person's rows are never split between training and test.",
     "cycle": "Optional. Of three or more survey cycles, the last is held out.",
 }

@@ -1,0 +1,58 @@
+# The same analysis by R and its survey package. Prints a name and its figures on each line.
+suppressMessages(library(survey))
+options(survey.lonely.psu = "adjust")
+show <- function(name, ...) cat(name, format(c(...), digits = 15), "\n")
+
+all <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
+items <- paste0("phq9_", 1:9)
+all$total <- rowSums(all[items])
+all$positive <- all$total >= 10
+kept <- with(all, !is.na(total) & age >= 25)
+d <- all[kept, ]
+
+# The marginal mean of the second site, with the sexes weighted equally.
+marginal <- function(fit, df) {
+  at <- c(1, 0.5, 1, 0)
+  sum(at * coef(fit)) + c(0, -1, 1) * qt(0.975, df) * sqrt(c(at %*% vcov(fit) %*% at))
+}
+
+show("simple.prevalence", mean(d$positive), prop.test(sum(d$positive), nrow(d), correct = FALSE)$conf.int)
+show("simple.mean", mean(d$total), t.test(d$total)$conf.int, sd(d$total))
+show("simple.alpha", 9 / 8 * (1 - sum(sapply(d[items], var)) / var(d$total)))
+
+show("simple.chi_square", with(chisq.test(d$site, d$phq9_3), c(statistic, parameter, p.value)))
+fit <- lm(total ~ sex + site, d)
+show("simple.coefficients", coef(summary(fit))[, c(1, 2, 4)])
+terms <- drop1(fit, test = "F")[-1, ]
+show("simple.terms", terms[["F value"]], p.adjust(terms[["Pr(>F)"]], "holm"))
+show("simple.sizes", summary(fit)$r.squared, terms[["Sum of Sq"]] / terms$RSS)
+show("simple.marginal", marginal(fit, fit$df.residual), marginal(update(fit, phq9_3 ~ .), fit$df.residual))
+together <- manova(as.matrix(d[items]) ~ sex + site, d)
+for (test in c("Pillai", "Wilks", "Roy")) {
+  show(paste0("manova.", tolower(test)), summary(together, test = test)$stats["site", -1])
+}
+show("manova.hotelling", summary(together, test = "Hotelling-Lawley")$stats["site", 2])
+
+design <- svydesign(~psu, strata = ~stratum, weights = ~w, nest = TRUE, data = all)[kept, ]
+df <- degf(design)
+korn_graubard <- function(part) {
+  share <- svyciprop(~positive, part, method = "beta")
+  c(share, confint(share))
+}
+show("survey.prevalence", korn_graubard(design))
+show("survey.group", korn_graubard(subset(design, site == "c")))
+average <- svymean(~total, design)
+show("survey.mean", average, confint(average, df = df), sqrt(svyvar(~total, design)))
+show("survey.alpha", svycralpha(reformulate(items), design))
+show("survey.chi_square", with(svychisq(~site + phq9_3, design), c(statistic, parameter, p.value)))
+fit <- svyglm(total ~ sex + site, design)
+show("survey.coefficients", coef(summary(fit, df.resid = df))[, c(1, 2, 4)])
+terms <- lapply(c(~sex, ~site), function(term) regTermTest(fit, term, df = df))
+show("survey.terms", sapply(terms, `[[`, "Ftest"), p.adjust(sapply(terms, `[[`, "p"), "holm"))
+show("survey.marginal", marginal(fit, df), marginal(svyglm(phq9_3 ~ sex + site, design), df))
+
+alone <- svydesign(~1, weights = ~w, data = all)[kept, ]
+show("weights_only.error", SE(svymean(~total, alone)))
+all$stratum[all$stratum == 0 & all$psu == 0] <- 99
+lonely <- svydesign(~psu, strata = ~stratum, weights = ~w, nest = TRUE, data = all)[kept, ]
+show("lonely.error", SE(svymean(~total, lonely)))

@@ -1,0 +1,185 @@
+"""Reading surveys as tools save them."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+from core.errors import Problem
+from services.depression_phq9.instrument import ANSWER_WORDS, QUESTIONS
+from tests.support.surveys import ITEM_NAMES, made_up_answers, write_csv, write_survey
+
+rng = np.random.default_rng(0)
+ANSWERS = made_up_answers(rng.normal(size=60), rng)
+WORDS = np.array(ANSWER_WORDS)[ANSWERS].tolist()
+AGES = rng.integers(18, 70, 60)
+
+
+def qualtrics(path):
+    names = ["ResponseId", *(f"Q4_{item}" for item in range(1, 10))]
+    texts = ["Response ID", *(f"How often? - {question}" for question in QUESTIONS)]
+    imports = [f'{{"ImportId":"{name}"}}' for name in names]
+    write_csv(path, names, [texts, imports, *([f"R_{i}", *row] for i, row in enumerate(WORDS))])
+
+
+def spss(path):
+    names = [f"v{item}" for item in range(9)]
+    labels = {name: dict(enumerate(ANSWER_WORDS, start=1)) for name in names}
+    frame = pd.DataFrame(ANSWERS + 1, columns=names)
+    pyreadstat.write_sav(frame, path, column_labels=list(QUESTIONS), variable_value_labels=labels)
+
+
+def workbook(path):
+    with pd.ExcelWriter(path.open("wb"), engine="xlsxwriter") as book:
+        pd.DataFrame({"Code book": QUESTIONS}).to_excel(book, sheet_name="Notes", index=False)
+        pd.DataFrame(ANSWERS, columns=ITEM_NAMES).to_excel(book, startrow=2, index=False)
+
+
+WRITERS = {
+    "redcap": lambda path: write_survey(path, ANSWERS, record_id=range(60)),
+    "decimal commas": lambda path: write_csv(
+        path, ITEM_NAMES, [[f"{a},0" for a in row] for row in ANSWERS], delimiter=";"
+    ),
+    "numbered words": lambda path: write_csv(
+        path, QUESTIONS, [[f"{a + 1} = {ANSWER_WORDS[a].lower()}" for a in row] for row in ANSWERS]
+    ),
+    "sas": lambda path: pyreadstat.write_xport(pd.DataFrame(ANSWERS, columns=ITEM_NAMES), path),
+    "qualtrics": qualtrics,
+    "spss": spss,
+    "workbook": workbook,
+}
+
+
+def counts(cohort):
+    return [item.counts for item in cohort.items]
+
+
+def codes(cohort):
+    return {warning.code for warning in cohort.warnings}
+
+
+EXPECTED = [np.bincount(column, minlength=4).tolist() for column in ANSWERS.T]
+
+
+@pytest.mark.parametrize("tool", WRITERS)
+def test_every_export_gives_the_same_answers(analyse, tmp_path, tool):
+    WRITERS[tool](tmp_path / "survey")
+    cohort = analyse(tmp_path / "survey")
+    assert counts(cohort) == EXPECTED
+    assert codes(cohort) == {"self_harm", "no_groups"}
+
+
+@pytest.mark.parametrize(
+    "coded",
+    [
+        ANSWERS + 1,
+        (ANSWERS + 1).clip(max=3),
+        np.where(np.arange(60)[:, None] % 9 == np.arange(9), 0, ANSWERS + 1),
+        ANSWERS + (np.arange(9) == 2),
+    ],
+    ids=["1-4", "1-4 without a 4", "0 for a skipped item", "one item recoded"],
+)
+def test_data_that_may_be_coded_from_one_is_not_scored_unasked(analyse, tmp_path, coded):
+    with pytest.raises(Problem) as refusal:
+        analyse(write_survey(tmp_path / "s.csv", coded))
+    assert refusal.value.code == "ambiguous_coding"
+
+
+def test_the_stated_coding_is_used(analyse, tmp_path):
+    file = write_survey(tmp_path / "s.csv", ANSWERS + 1)
+    assert counts(analyse(file, coding="1-4")) == EXPECTED
+    with pytest.raises(Problem, match="not PHQ-9 answers"):
+        analyse(file, coding="0-3")
+
+
+def test_rows_left_out_are_listed_with_their_item_9(analyse, tmp_path):
+    odd = [[7, *[1] * 8], [9, 99, "", *[2] * 6], ["often", *[1] * 8], [*[0] * 8, "Refused"]]
+    file = write_survey(tmp_path / "s.csv", [*odd, *ANSWERS.tolist()])
+    cohort = analyse(file)
+    assert [(g.reason, g.rows, g.self_harm) for g in cohort.left_out] == [
+        ("unreadable_answer", [4], 1),
+        ("missing_items", [2, 3, 5], 2),
+    ]
+    harm = cohort.self_harm
+    assert (harm.count, harm.left_out, harm.unanswered) == ((ANSWERS[:, 8] > 0).sum() + 3, 3, 1)
+
+    prorated = analyse(file, missing="prorate")
+    assert (prorated.n, prorated.prorated, prorated.items[8].n) == (62, 2, 61)
+    assert prorated.total.mean.estimate == pytest.approx((ANSWERS.sum() + 9) / 62)
+
+
+def test_doubtful_designs_are_pointed_out(analyse, tmp_path):
+    columns = {"participant_id": [*range(30)] * 2, "svy_weight": AGES, "phq9_total": [0] * 60}
+    cohort = analyse(write_survey(tmp_path / "s.csv", ANSWERS, **columns))
+    assert {"weight_not_used", "repeated_respondents", "total_mismatch"} <= codes(cohort)
+    assert "weight_not_used" not in codes(
+        analyse(write_survey(tmp_path / "s.csv", ANSWERS, weight_kg=AGES))
+    )
+
+
+@pytest.mark.parametrize(
+    ("subset", "kept"),
+    [
+        (["age>=40"], AGES >= 40),
+        (["Age >= 30 and age < 50"], (AGES >= 30) & (AGES < 50)),
+        (["site=north, EAST"], np.arange(60) % 3 < 2),
+        (["site in ['North']"], np.arange(60) % 3 == 0),
+        (["site != Arts and Crafts"], np.arange(60) % 3 < 2),
+        (["adult"], AGES > 30),
+    ],
+)
+def test_subsets(analyse, tmp_path, subset, kept):
+    sites = ["North", "East", "Arts and Crafts"] * 20
+    file = write_survey(tmp_path / "s.csv", ANSWERS, age=AGES, site=sites, adult=AGES > 30)
+    cohort = analyse(file, subset=subset)
+    assert cohort.total.mean.estimate == pytest.approx(ANSWERS[kept].sum() / kept.sum())
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ({"subset": ["site=Nroth"]}, "invalid_subset"),
+        ({"subset": ["site>3"]}, "invalid_subset"),
+        ({"subset": ["age"]}, "invalid_subset"),
+        ({"subset": ["age>200"]}, "no_usable_rows"),
+        ({"group_by": ["name"]}, "too_many_levels"),
+        ({"group_by": ["town"]}, "missing_column"),
+        ({"weight": "site"}, "invalid_cell"),
+        ({"cluster": "site"}, "invalid_design"),
+        ({"items": ITEM_NAMES[:8]}, "invalid_items"),
+    ],
+)
+def test_a_request_that_does_not_fit_the_file_is_refused(analyse, tmp_path, options, code):
+    names = [f"person {number}" for number in range(60)]
+    file = write_survey(tmp_path / "s.csv", ANSWERS, age=AGES, site=["North"] * 60, name=names)
+    with pytest.raises(Problem) as refusal:
+        analyse(file, **options)
+    assert refusal.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("name", "items", "n", "positive"),
+    [
+        ("studentlife_phq9.csv", [], 84, 15),
+        ("mendeley_students_5th_edition.csv", [], 682, 321),
+        ("malaysia_ukm_students.csv", [f"D{item}" for item in range(1, 10)], 223, 80),
+        ("DPQ_I.xpt", [], 5134, 415),
+    ],
+)
+def test_real_exports_give_their_known_counts(analyse, shared_data, name, items, n, positive):
+    cohort = analyse(shared_data / "phq9/exports" / name, items=items)
+    assert (cohort.n, cohort.prevalence.count) == (n, positive)
+
+
+def test_nhanes_2013_2016_matches_the_published_prevalence(analyse, shared_data):
+    cohort = analyse(
+        shared_data / "phq9/nhanes_2005_2018.csv.gz",
+        weight="WTMEC2YR",
+        strata="SDMVSTRA",
+        cluster="SDMVPSU",
+        subset=["cycle=2013-2014,2015-2016", "RIDAGEYR>=20"],
+        group_by=["RIAGENDR"],
+    )
+    shares = {group.level: round(100 * group.prevalence.estimate, 1) for group in cohort.groups}
+    assert (cohort.n, round(100 * cohort.prevalence.estimate, 1)) == (9942, 8.1)
+    assert shares == {"male": 5.5, "female": 10.4}
