@@ -22,6 +22,7 @@ def open_session(
     options.intra_op_num_threads = threads or usable_cores()
     options.inter_op_num_threads = 1
     options.enable_cpu_mem_arena = arena
+    options.enable_mem_pattern = False  # It keeps a plan for each input shape, for ever.
     options.log_severity_level = 4  # Its error lines can quote input values.
     # Spinning threads would take the cores from the other services.
     for key, value in {"session.intra_op.allow_spinning": "0", **(config or {})}.items():
