@@ -55,10 +55,13 @@ class SharedCounter:
         if time.monotonic() < self._retry_at:
             return None
         name = f"quartet:rate:{name}"
-        steps = self._redis.pipeline().set(name, 0, ex=WINDOW_SECONDS, nx=True)
+        steps = self._redis.pipeline()
+        steps.set(name, 0, ex=WINDOW_SECONDS, nx=True)
+        steps.incrby(name, amount)
+        steps.pttl(name)
         try:
             async with asyncio.timeout(REDIS_SECONDS):
-                _, total, milliseconds = await steps.incrby(name, amount).pttl(name).execute()
+                _, total, milliseconds = await steps.execute()
         except (RedisError, OSError):
             log.warning("Redis does not answer, so each gateway applies rate limits by itself")
             self._retry_at = time.monotonic() + REDIS_RETRY_SECONDS

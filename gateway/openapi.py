@@ -14,12 +14,14 @@ from fastapi import FastAPI
 from starlette.responses import Response
 
 from core.catalog import DEPLOYABLES, Deployable
+from gateway.forwarding.replica import FETCH_SECONDS
 from gateway.forwarding.upstream import Upstream
 from gateway.snapshot import Snapshot
 
 Document = dict[str, Any]
 
 KEEP_SECONDS = 2
+FIRST_FETCH_SECONDS = 20
 _REFERENCE = re.compile(r'(?<="#/components/schemas/)[^"]+')
 
 
@@ -27,7 +29,7 @@ def add_merged_openapi(app: FastAPI, upstreams: Mapping[str, Upstream], folder: 
     """A service that is down keeps the part that it last gave, which is saved in `folder`."""
 
     async def load() -> bytes:
-        fetched = await asyncio.gather(*map(_fetch, upstreams.values()))
+        fetched = await asyncio.gather(*(_fetch(one, folder) for one in upstreams.values()))
         return await asyncio.to_thread(build, dict(zip(upstreams, fetched, strict=True)))
 
     def build(fetched: Mapping[str, bytes | None]) -> bytes:
@@ -42,9 +44,11 @@ def add_merged_openapi(app: FastAPI, upstreams: Mapping[str, Upstream], folder: 
         return Response(await document.get(KEEP_SECONDS), media_type="application/json")
 
 
-async def _fetch(upstream: Upstream) -> bytes | None:
+async def _fetch(upstream: Upstream, folder: Path) -> bytes | None:
+    is_saved = (folder / f"{upstream.name}.json").exists()
+    patience = FETCH_SECONDS if is_saved else FIRST_FETCH_SECONDS
     for replica in sorted(upstream.replicas, key=lambda one: not one.is_healthy):
-        status, body = await replica.fetch("/openapi.json")
+        status, body = await replica.fetch("/openapi.json", patience)
         if status == 200:
             return body
     return None
@@ -64,7 +68,8 @@ def _remember(path: Path, fetched: bytes | None) -> bytes | None:
 def merge(own: Document, parts: Mapping[str, Document]) -> Document:
     merged = copy.deepcopy(own)
     schemas = merged["components"]["schemas"]
-    paths, tags = {}, []
+    paths: Document = {}
+    tags = []
     for name, part in parts.items():
         deployable = DEPLOYABLES[name]
         part = _rename_clashes(part, schemas, name.title().replace("-", ""))

@@ -12,7 +12,7 @@ from core.web.access import SECRET_HEADER
 from gateway.forwarding.connection import Connection
 
 CONNECT_SECONDS = 3
-FETCH_SECONDS = 5
+FETCH_SECONDS = 3
 IDLE_SECONDS = 30  # Well under `core.server.KEEP_ALIVE_SECONDS`.
 
 
@@ -59,13 +59,13 @@ class Replica:
     def close(self) -> None:
         self._close_idle(time.monotonic())
 
-    async def fetch(self, path: str) -> tuple[int, bytes]:
+    async def fetch(self, path: str, silence: float = FETCH_SECONDS) -> tuple[int, bytes]:
         """A GET of the gateway's own. The status is 0 if no answer came."""
         try:
             connection = await self.connect()
             try:
                 request = b"GET %b HTTP/1.1\r\n%b\r\n" % (path.encode(), self.greeting)
-                connection.begin(request, FETCH_SECONDS)
+                connection.begin(request, silence)
                 parts = [await connection.read()]
                 while not connection.is_complete:
                     parts.append(await connection.read())

@@ -61,15 +61,14 @@ class Upstream:
     async def _resolve(self, url: HttpUrl) -> None:
         known = self._by_url[url]
         with contextlib.suppress(OSError):  # While DNS is down, the last addresses stay.
-            self._by_url[url] = {
-                address: known.pop(address, None) or Replica(url, address, self._secret)
-                for address in await _addresses(_host(url))
-            }
-            for gone in known.values():
-                gone.close()
+            addresses = await _addresses(_host(url))
+            for gone in known.keys() - addresses:
+                known.pop(gone).close()
+            for new in sorted(addresses - known.keys()):
+                known[new] = Replica(url, new, self._secret)
 
 
-async def _addresses(host: str) -> list[str]:
+async def _addresses(host: str) -> set[str]:
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
             loop = asyncio.get_running_loop()
@@ -77,10 +76,10 @@ async def _addresses(host: str) -> list[str]:
     except socket.gaierror as error:
         if error.errno == socket.EAI_AGAIN:
             raise
-        return [host]  # Its containers have gone, and their addresses may go to others.
+        return {host}  # Its containers have gone, and their addresses may go to others.
     # A machine with addresses of both families is still one replica.
     family = min(entry[0] for entry in found)
-    return sorted({str(entry[4][0]) for entry in found if entry[0] == family})
+    return {str(entry[4][0]) for entry in found if entry[0] == family}
 
 
 def _host(url: HttpUrl) -> str:

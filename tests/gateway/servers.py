@@ -19,14 +19,18 @@ SECRET = "internal-secret-for-tests"
 
 
 @contextlib.contextmanager
-def _serving(create, settings, host="127.0.0.1", port=0):
+def _serving(create, settings, host="127.0.0.1", port=0, **options):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in ({"internal_secret": SECRET} | settings).items():
             text = json.dumps(value) if isinstance(value, dict) else str(value)
             patch.setenv(f"QUARTET_{name.upper()}", text)
         app = create()
     config = uvicorn.Config(
-        app, log_config=None, timeout_graceful_shutdown=1, timeout_keep_alive=KEEP_ALIVE_SECONDS
+        app,
+        log_config=None,
+        timeout_graceful_shutdown=1,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        **options,
     )
     server = uvicorn.Server(config)
     with socket.create_server((host, port)) as listener:
@@ -42,8 +46,8 @@ def _serving(create, settings, host="127.0.0.1", port=0):
             thread.join()
 
 
-def stub(name, **address):
-    return _serving(lambda: create_stub(name), {}, **address)
+def stub(name, **options):
+    return _serving(lambda: create_stub(name), {}, **options)
 
 
 @contextlib.contextmanager

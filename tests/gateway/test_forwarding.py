@@ -3,6 +3,7 @@ import hashlib
 import random
 import socket
 import socketserver
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ import httpx
 import pytest
 
 from core.settings import MIB
-from gateway.forwarding import exchange, upstream
+from gateway.forwarding import exchange, replica, upstream
 from tests.gateway.servers import gateway, refusal, stub
 from tests.support.processes import free_port, wait_for
 
@@ -157,7 +158,7 @@ def test_replicas_share_the_load_and_cover_for_each_other(tmp_path):
 
 
 def test_each_address_of_a_name_is_a_replica(tmp_path, monkeypatch):
-    addresses = ["127.0.0.1"]
+    addresses = {"127.0.0.1"}
 
     async def look_up(host):
         return addresses
@@ -169,7 +170,7 @@ def test_each_address_of_a_name_is_a_replica(tmp_path, monkeypatch):
         gateway(tmp_path, {"phq9": [f"http://localhost:{one.port}"]}) as client,
     ):
         assert client.post(ECHO).is_success
-        addresses.append("127.0.0.2")
+        addresses.add("127.0.0.2")
         wait_for(lambda: client.post(ECHO).is_success and added.calls)
 
 
@@ -201,6 +202,19 @@ def test_a_change_is_never_sent_twice(tmp_path):
     ):
         assert refusal(client.post("/v1/training/jobs", json={})) == (502, "outcome_unknown")
         assert one.calls + other.calls == 1
+
+
+def test_an_https_replica_must_prove_its_name(tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    command = [*request.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    replica._tls_context.cache_clear()
+    with stub("phq9", ssl_keyfile=key, ssl_certfile=certificate) as secure:
+        for host, status in {"localhost": 200, "127.0.0.1": 503}.items():
+            with gateway(tmp_path, {"phq9": [f"https://{host}:{secure.port}"]}) as client:
+                assert client.post(ECHO).status_code == status
 
 
 def test_only_enabled_services_are_routed(tmp_path, upstreams):
