@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
-def _read_assignments(_: click.Context, __: object, given: tuple[str, ...]) -> dict[str, Any]:
+def read_assignments(_: click.Context, __: object, given: tuple[str, ...]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for assignment in given:
         name, equals, text = assignment.partition("=")
@@ -37,7 +37,7 @@ def _read_assignments(_: click.Context, __: object, given: tuple[str, ...]) -> d
     "options",
     multiple=True,
     metavar="NAME=VALUE",
-    callback=_read_assignments,
+    callback=read_assignments,
     help="One of the recipe's options.",
 )
 @click.option(
@@ -45,7 +45,7 @@ def _read_assignments(_: click.Context, __: object, given: tuple[str, ...]) -> d
     "fixed",
     multiple=True,
     metavar="NAME=VALUE",
-    callback=_read_assignments,
+    callback=read_assignments,
     help="Fix a parameter instead of searching it.",
 )
 @click.option("--optimizer", help="ga, aooa, snake, tuna or random. [default: the paper's]")

@@ -142,8 +142,9 @@ class ToyRecipe(Recipe):
 
     def evaluate(self, served, held_out):
         errors = (served.predict(held_out[:, 0]) - held_out[:, 1]) ** 2
+        worst = ("The worst point.", ["Squared error"], [[errors.max()]])
         metrics = {"mse": errors.mean(), "undefined": float("nan")}
-        return Evaluation(metrics, {"mse": (errors.min(), errors.max())})
+        return Evaluation(metrics, {"mse": (errors.min(), errors.max())}, tables=[worst])
 
     def baseline(self, development, held_out):
         return Evaluation({"mse": np.mean((held_out[:, 1] - development[:, 1].mean()) ** 2)})

@@ -2,7 +2,7 @@
 
 Redis only carries messages, and may lose them all. A worker renews a short lease on its task and
 saves the outcome in the store. A task with no lease, no outcome and no place in the queue is sent
-again, without waiting for Celery's visibility timeout.
+again, so nothing depends on Celery's own redelivery.
 """
 
 import contextlib
@@ -24,7 +24,8 @@ TASK_NAME = "quartet.run_task"
 KEY_SECONDS = 24 * 3600
 REDIS_TIMEOUT_SECONDS = 5
 AUDIT_SECONDS = 1
-WAITING = "Waiting for a worker. `quartet worker` starts one."
+NO_WORKER = "Waiting for a worker. `quartet worker` starts one."
+WORKING = "Running on the workers"
 
 
 def lease_key(task: Task) -> str:
@@ -42,6 +43,7 @@ def events_key(job_id: str) -> str:
 def connect(settings: TrainerSettings) -> Redis:
     return Redis.from_url(
         str(settings.redis_url),
+        decode_responses=True,
         socket_timeout=REDIS_TIMEOUT_SECONDS,
         socket_connect_timeout=REDIS_TIMEOUT_SECONDS,
         retry=Retry(NoBackoff(), 1),
@@ -56,9 +58,11 @@ def create_celery(settings: TrainerSettings) -> Celery:
         accept_content=["json"],
         task_ignore_result=True,
         task_publish_retry=False,
-        # Together these keep a busy worker from holding tasks that an idle one could run.
-        task_acks_late=True,
-        worker_prefetch_multiplier=1,
+        # A busy worker must not hold tasks that an idle one could run. Late acknowledgement with
+        # a prefetch limit would do that too, but one that fails while Redis is away uses up the
+        # limit for good, and the worker never takes another task.
+        worker_disable_prefetch=True,
+        worker_prefetch_multiplier=0,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_transport_options={"socket_connect_timeout": REDIS_TIMEOUT_SECONDS},
@@ -85,6 +89,7 @@ class CeleryExecutor:
         self._workspace = Workspace(settings, job_id)
         self._events = events_key(job_id)
         self._patience = settings.lease_seconds
+        self._status = WORKING
         self._sent: dict[str, _Sent] = {}
         self._audited_at = time.monotonic()
         self._last_work = time.monotonic()
@@ -103,7 +108,7 @@ class CeleryExecutor:
             for sent in self._sent.values():
                 sent.last_seen = time.monotonic()  # Workers need time to renew their leases.
             time.sleep(timeout)
-            return Event(task=next(iter(self._sent)), message="Waiting for Redis.")
+            return self._announce("Waiting for Redis.")
         if event is not None and event.outcome is not None:
             self._sent.pop(event.task, None)
         return event
@@ -135,12 +140,12 @@ class CeleryExecutor:
         now = time.monotonic()
         if now < self._audited_at + AUDIT_SECONDS:
             return None
-        queued = b"".join(self._redis.lrange(QUEUE, 0, -1))
+        queued = "".join(map(str, self._redis.lrange(QUEUE, 0, -1)))
         leases = self._redis.mget([lease_key(sent.task) for sent in self._sent.values()])
         for sent, lease in zip(self._sent.values(), leases, strict=True):
             if lease is not None:
                 sent.has_started, sent.last_seen, self._last_work = True, now, now
-            elif f'"{sent.task.id}"'.encode() in queued:
+            elif f'"{sent.task.id}"' in queued:
                 sent.last_seen = now
             elif not sent.is_delivered or now > sent.last_seen + self._patience:
                 outcome = self._workspace.saved(sent.task)
@@ -150,6 +155,10 @@ class CeleryExecutor:
                     return Event(task=sent.task.id, outcome=outcome)
                 self._send(sent)
         self._audited_at = now
-        if now > self._last_work + self._patience:
-            return Event(task=next(iter(self._sent)), message=WAITING)
-        return None
+        return self._announce(NO_WORKER if now > self._last_work + self._patience else WORKING)
+
+    def _announce(self, status: str) -> Event | None:
+        if status == self._status:
+            return None
+        self._status = status
+        return Event(task=next(reversed(self._sent)), message=status)

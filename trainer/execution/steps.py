@@ -49,8 +49,6 @@ class Steps:
             log.exception("%s failed", task.id)
             # The message can quote data or name a path, so it goes only to the log.
             detail = f"The {task.step} step raised {type(error).__name__}; the log has the details."
-            if isinstance(error, ConnectionError):
-                return Outcome.lost(detail)
             outcome = Outcome.failed(f"{task.step}_failed", detail)
         outcome.seconds = time.monotonic() - self._began
         self._workspace.save(task, outcome)

@@ -1,6 +1,6 @@
 """A running job's files. They hold training data, so they go when the job ends.
 
-jobs/ID/open            exists while the job's work is wanted
+jobs/ID/open            until when the job's work is wanted
 jobs/ID/data/           copies of the command line's files, for workers
 jobs/ID/shared/NAME/    what `Context.once` made; NAME.json marks it whole
 jobs/ID/outcomes/       each finished task, so that no crash makes one run again
@@ -8,8 +8,10 @@ jobs/ID/outcomes/       each finished task, so that no crash makes one run again
 
 import contextlib
 import hashlib
+import math
 import shutil
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -30,12 +32,13 @@ class Workspace:
         self._settings = settings
         self._folder = f"jobs/{job_id}"
 
-    def open(self) -> None:
+    def open(self, seconds: float = math.inf) -> None:
+        """With `seconds`, it counts as closed after that, even if its opener was killed."""
         self._settings.make_home()
-        self.storage.write(f"{self._folder}/open", b"1")
+        self.storage.write(f"{self._folder}/open", str(time.time() + seconds).encode())
 
     def is_open(self) -> bool:
-        return self.storage.read(f"{self._folder}/open") is not None
+        return float(self.storage.read(f"{self._folder}/open") or 0) > time.time()
 
     def close(self) -> None:
         # A task that is being stopped may still write here. Its process clears that up.

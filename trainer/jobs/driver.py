@@ -30,18 +30,16 @@ def drive(
     workspace = Workspace(settings, job.id)
     try:
         release, is_promoted, message = _run(job, ledger, settings, workspace, watch)
-        ledger.finish(
+        ledger.succeed(
             job.id,
             driver,
-            state="succeeded",
             message=message,
             model_version=release.version,
             release=release.model_dump(mode="json"),
             promoted=is_promoted,
         )
     except Problem as problem:
-        error = problem.document().model_dump(mode="json")
-        ledger.finish(job.id, driver, state="failed", message=problem.detail, error=error)
+        ledger.fail(job.id, driver, problem)
     except Interrupted:
         ledger.release(job.id, driver)
     finally:
@@ -79,7 +77,7 @@ def _run(
         search = Search(progress, executor)
         params = search.find_winner()
         trials = [trial for _, trial in sorted(progress.trials.items())]
-        outcome = search.run_alone(Task(job=spec, step="release", params=params, trials=trials))
+        outcome = search.run_essential(Task(job=spec, step="release", params=params, trials=trials))
     release = Release.model_validate(outcome.release)
     progress.save(at_once=True)  # A job cancelled by now must not go live.
     return release, *_promote(spec, release, ModelStore(workspace.storage))

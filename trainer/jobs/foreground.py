@@ -25,13 +25,15 @@ def run_in_foreground(job_id: str, ledger: Ledger, settings: TrainerSettings) ->
     ledger.reopen(job_id)
     if (job := ledger.claim(job_id, new_id())) is None:
         raise Problem(409, "job_not_resumable", "That job is running elsewhere, or has succeeded.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with _Display() as display:
             drive(job, ledger, settings, display.show)
     except KeyboardInterrupt:
         ledger.cancel(job_id)
         Workspace(settings, job_id).close()
+    finally:
+        signal.signal(signal.SIGTERM, handler)
     return ledger.get(job_id)
 
 

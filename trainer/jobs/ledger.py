@@ -81,8 +81,14 @@ class Ledger:
         """Hand a job back on shutdown, for the next driver to take at once."""
         self._update(job_id, [Job.driver == driver], lease_until=0, starts_without_progress=0)
 
-    def finish(self, job_id: str, driver: str, **result: Any) -> None:
-        self._update(job_id, [Job.driver == driver], **_ended(), **result)
+    def succeed(self, job_id: str, driver: str, **result: Any) -> None:
+        """This overrides a cancellation that came too late to stop a promotion."""
+        self._update(job_id, [Job.driver == driver], **_ended(), state="succeeded", **result)
+
+    def fail(self, job_id: str, driver: str, problem: Problem) -> None:
+        error = problem.document().model_dump(mode="json")
+        result = {"state": "failed", "message": problem.detail, "error": error}
+        self._update(job_id, [_IS_OPEN, Job.driver == driver], **_ended(), **result)
 
     def cancel(self, job_id: str) -> bool:
         return self._update(job_id, [_IS_OPEN], **_ended(), state="cancelled", message="Cancelled")

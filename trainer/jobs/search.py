@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count
 
@@ -14,6 +14,7 @@ from trainer.publishing.release import TrialRecord
 from trainer.search import Params, Study
 
 MAX_ATTEMPTS = 3
+MAX_WARM_PROCESSES = 4
 
 
 class Search:
@@ -26,7 +27,12 @@ class Search:
     def find_winner(self) -> Params:
         progress = self._progress
         if self._spec.max_trials > len(progress.trials) and not progress.is_out_of_time:
-            self.run_alone(Task(job=self._spec, step="prepare"))
+            # While one process prepares the folds, others can start up and read the data.
+            readers = range(
+                1, min(self._spec.max_trials, self._spec.population, MAX_WARM_PROCESSES)
+            )
+            warm_up = [Task(job=self._spec, step="check", number=number) for number in readers]
+            self.run_essential(Task(job=self._spec, step="prepare"), beside=warm_up)
             progress.start_clock()
             self._run_phases()
             progress.stop_clock()
@@ -38,9 +44,9 @@ class Search:
             raise Problem(422, "all_trials_failed", f"Every trial failed. The first: {cause}")
         return self._spec.complete(self._recipe, {})
 
-    def run_alone(self, task: Task) -> Outcome:
-        """Run a task that the job cannot do without."""
-        [(_, outcome, _)] = self._run([task])
+    def run_essential(self, task: Task, beside: Sequence[Task] = ()) -> Outcome:
+        """Run a task that the job cannot do without. Those `beside` it are not waited for."""
+        outcome = next(outcome for ended, outcome, _ in self._run([task, *beside]) if ended is task)
         outcome.raise_problem()
         return outcome
 
@@ -95,10 +101,12 @@ class Search:
                 self._executor.abandon()
                 return
             event = self._executor.next_event(SAVE_SECONDS)
-            if event is None or event.task not in pending:
+            if event is None:
                 continue
             if event.outcome is None:
                 self._progress.say(event.message or "")
+            elif event.task not in pending:
+                continue
             elif event.outcome.status == "lost" and attempts[event.task] < MAX_ATTEMPTS:
                 attempts[event.task] += 1
                 self._executor.submit(pending[event.task])

@@ -16,7 +16,7 @@ from trainer.settings import TrainerSettings
 def check_data(spec: JobSpec, settings: TrainerSettings) -> None:
     """Read and split the data in a child process, whose memory is given back afterwards."""
     workspace, process = Workspace(settings, spec.id), TaskProcess(settings)
-    workspace.open()
+    workspace.open(2 * settings.check_seconds)
     try:
         outcome = process.run(Task(job=spec, step="check"), lambda _: None, lambda: True)
     finally:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from core.manifest import Manifest
 from trainer.jobs.spec import JobSpec
 from trainer.publishing.release import Assessment, Scores, TrialRecord
+from trainer.recipes.base import Table
 from trainer.recipes.registry import AnyRecipe
 
 # Entities, not backslashes: these also work inside a table's cell.
@@ -21,6 +22,7 @@ def model_card(
     assessment: Assessment,
     trials: list[TrialRecord],
     notes: list[str],
+    tables: list[Table],
 ) -> str:
     command = job.command()
     if job.starter is not None:
@@ -33,6 +35,10 @@ def model_card(
         "The exported model, on held-out data that the search never saw. "
         "95% intervals are in parentheses.",
         _table(*metrics_table([assessment.candidate, assessment.baseline])),
+        *(
+            f"{caption.translate(_PLAIN_TEXT)}\n\n{_table(header, rows)}"
+            for caption, header, rows in tables
+        ),
         describe_export(recipe, assessment),
         "## Training",
         "    " + command.replace("\n", "\n    "),
@@ -101,8 +107,10 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(
-        f"| {' | '.join(cell.translate(_PLAIN_TEXT) for cell in line)} |" for line in lines
-    )
+def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines: list[Sequence[object]] = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
+
+
+def _cell(value: object) -> str:
+    return _number(value) if isinstance(value, float) else str(value).translate(_PLAIN_TEXT)

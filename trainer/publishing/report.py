@@ -37,6 +37,8 @@ def training_report(
         *metrics_table([scores for scores in columns if scores is not None]),
         caption="On held-out data that the search never saw, with 95% intervals.",
     )
+    for caption, header, rows in evaluation.tables:
+        report.table(header, rows, caption)
     report.paragraph(describe_export(recipe, assessment))
     try:
         recipe.report(report, fitted, evaluation)

@@ -72,7 +72,9 @@ def publish_winner(
         manifest.baseline_metrics = assessment.baseline.metrics
 
         context.say("Publishing")
-        card = model_card(job, recipe, manifest, assessment, trials, fitted.notes)
+        card = model_card(
+            job, recipe, manifest, assessment, trials, fitted.notes, evaluation.tables
+        )
         report = training_report(job, recipe, manifest, assessment, trials, fitted, evaluation)
         (bundle / MODEL_CARD_FILE).write_text(card, encoding="utf-8")
         (bundle / REPORT_FILE).write_text(report, encoding="utf-8")

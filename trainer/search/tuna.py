@@ -31,4 +31,5 @@ class TunaSwarm(Optimizer):
         progress = t / self.iterations
         swing = self.signs() * ((1 - progress) ** progress) ** 2
         towards_best = self.best + (self.random() + swing) * (self.best - self.points)
-        return np.where(self.chance(0.5), towards_best, swing * self.points)
+        moved: Points = np.where(self.chance(0.5), towards_best, swing * self.points)
+        return moved

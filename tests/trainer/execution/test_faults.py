@@ -8,6 +8,7 @@ from collections import Counter
 
 import psutil
 import pytest
+from redis import Redis
 
 from tests.support.processes import QUARTET, free_port, redis_server, running, wait_for
 from tests.support.toy_recipe import logged, write_line_data
@@ -154,6 +155,10 @@ def test_a_killed_trainer_resumes(cluster, undisturbed):
 def test_redis_restarted_empty_loses_nothing(celery, undisturbed):
     celery.keep_workers(2)
     job, _ = celery.start_held_job(2)
+    kill(celery.redis)
+    celery.start_redis()
+    with Redis(port=celery.redis_port, host="127.0.0.1") as redis:
+        wait_for(lambda: len(redis.keys("*lease*")) == 2, what="the workers to renew their leases")
     kill(celery.redis)
     celery.hold.unlink()  # The held trials finish while Redis is away; the queued ones are lost.
     wait_for(lambda: "Redis" in celery.client.get(f"/v1/training/jobs/{job}").json()["message"])
