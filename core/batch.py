@@ -200,7 +200,8 @@ def add_batch_route(
             response.held = held.pop_all()
             return response
 
-    line = create_model(f"{result.__name__}Line", __base__=BatchLine, result=(result | None, None))
+    optional: Any = result | None
+    line = create_model(f"{result.__name__}Line", __base__=BatchLine, result=(optional, None))
     app.add_api_route(
         path,
         batch,

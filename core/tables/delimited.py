@@ -114,11 +114,12 @@ def _judge(head: list[str], separator: str, expect: Expect) -> tuple[int, int, i
 
 def read_delimited(lines: Iterator[str], expect: Expect) -> Grid:
     head: list[str] = []
-    size = 0
+    size = filled = 0
     for line in lines:
         head.append(line)
         size += len(line)
-        if len(head) > 2 * HEAD_ROWS or (size > _HEAD_CHARACTERS and len(head) > 2):
+        filled += not line.isspace()
+        if filled > 2 * HEAD_ROWS or (size > _HEAD_CHARACTERS and len(head) > 2):
             break
     if declared := re.fullmatch(r'"?sep=([^"\s]|\t)"?\s*', head[0] if head else "", re.IGNORECASE):
         separator, head[0] = declared[1], "\n"

@@ -20,6 +20,7 @@ _UNIT = re.compile(
 )
 _RULE = re.compile(r"[-=_+:| ]*")
 _LONGEST_NAME = 1000
+_CELLS_JUDGED = 60
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def _filled(cells: Sequence[str]) -> list[str]:
 
 
 def is_wordy(cells: Sequence[str]) -> bool:
-    filled = _filled(cells)
+    filled = _filled(cells)[:_CELLS_JUDGED]
     return 2 * sum(map(is_number, filled)) < len(filled)
 
 

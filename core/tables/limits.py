@@ -5,6 +5,7 @@ from core.errors import Problem
 MAX_INFLATED_BYTES = 1024**3
 MAX_JSON_ARRAY_CHARACTERS = 64_000_000
 MAX_SHEET_CELLS = 20_000_000
+MAX_LINES = 20_000_000
 MAX_COLUMNS = 5_000
 MAX_ROW_CHARACTERS = 2_000_000
 # The header must lie within this many rows of the top.

@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from core.tables.grid import Stored
 
@@ -15,6 +16,8 @@ _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\2\d{3})*)(?:(?!
 # Either a little over one, or over a thousand.
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _LONGEST = 64
+# By the decimal marks in use: what each mark in such a number stands for.
+_CONVENTIONS = {".": {".": ".", ",": ""}, ",": {".": "", ",": "."}, ".,": {}}
 
 
 class AmbiguousNumberError(ValueError):
@@ -36,54 +39,73 @@ def is_number(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
-def parse(text: str, decimal_marks: str) -> float | None:
-    """Read a number. `decimal_marks` settles "1,234" and "1.234": see `column_marks`."""
-    text = _tidy(text)
-    if text in _MISSING:
-        return None
-    if either := _EITHER.fullmatch(text):
-        mark = either[1]
-        if decimal_marks == ".," or (not decimal_marks and mark == ","):
-            raise AmbiguousNumberError
-        is_decimal = mark == (decimal_marks or ".")
-        return float(text.replace(mark, "." if is_decimal else ""))
-    if _PLAIN.fullmatch(text):
-        value = float(text.replace(",", "."))
-    elif grouped := _GROUPED.fullmatch(text):
-        value = float(f"{grouped[1].replace(grouped[2], '')}.{grouped[4] or 0}")
-    else:
-        raise ValueError
-    if not math.isfinite(value):
-        raise ValueError
-    return value
+class NumberReader:
+    """Settles "1,234" and "1.234" by the other numbers in a table's first rows."""
+
+    def __init__(self, sample: Sequence[Sequence[str]], separator: str | None) -> None:
+        self._sample = sample
+        self._separator = separator
+        self._conventions: dict[int, Mapping[str, str]] = {}
+
+    def read(self, cell: str, column: int) -> float | None:
+        """Raises ValueError for anything but a finite number or a missing value."""
+        if cell[-4:-3] != "." or type(cell) is Stored or self._has_decimal_point(column):
+            try:
+                value = float(cell)
+            except ValueError:
+                pass
+            else:
+                if value - value == 0 and "_" not in cell and not cell[-1].isspace():
+                    return value
+        return self._read_carefully(_tidy(cell), column)
+
+    def _has_decimal_point(self, column: int) -> bool:
+        return column in self._conventions and self._conventions[column].get(".") == "."
+
+    def _read_carefully(self, text: str, column: int) -> float | None:
+        if text in _MISSING:
+            return None
+        if either := _EITHER.fullmatch(text):
+            if column not in self._conventions:
+                self._conventions[column] = self._convention(column)
+            if (meaning := self._conventions[column].get(either[1])) is None:
+                raise AmbiguousNumberError
+            value = float(text.replace(either[1], meaning))
+        elif _PLAIN.fullmatch(text):
+            value = float(text.replace(",", "."))
+        elif grouped := _GROUPED.fullmatch(text):
+            value = float(f"{grouped[1].replace(grouped[2], '')}.{grouped[4] or 0}")
+        else:
+            raise ValueError
+        if not math.isfinite(value):
+            raise ValueError
+        return value
+
+    def _convention(self, column: int) -> Mapping[str, str]:
+        if own := _marks_shown(cells[column] for cells in self._sample):
+            return _CONVENTIONS[own]
+        others = self._marks_in_any_column
+        # "1,2" in another column of a comma-separated file may be a multiple-choice answer.
+        if others == "." or (others == "," and self._separator != ","):
+            return _CONVENTIONS[others]
+        has_decimal_commas = others == "," or self._separator == ";"
+        return {".": ".", ",": "."} if has_decimal_commas else {".": "."}
+
+    @cached_property
+    def _marks_in_any_column(self) -> str:
+        return _marks_shown(cell for cells in self._sample for cell in cells)
 
 
 def _marks_shown(cells: Iterable[str]) -> str:
     """The decimal marks of those cells that can be read only one way."""
-    shown = set()
+    shown: set[str] = set()
     for cell in cells:
-        if (
-            isinstance(cell, Stored)
-            or len(cell) > _LONGEST
-            or _EITHER.fullmatch(text := _tidy(cell))
-        ):
+        if ("." not in cell and "," not in cell) or isinstance(cell, Stored):
+            continue
+        if len(cell) > _LONGEST or _EITHER.fullmatch(text := _tidy(cell)):
             continue
         if _PLAIN.fullmatch(text):
             shown.update(text)
         elif grouped := _GROUPED.fullmatch(text):
             shown.add(grouped[3] or {",": ".", ".": ","}.get(grouped[2], ""))
     return "".join(mark for mark in ".," if mark in shown)
-
-
-def column_marks(sample: Sequence[Sequence[str]], column: int, separator: str | None) -> str:
-    """A column's decimal mark: "." or ",", ".," if the file uses both, or "" if it shows none."""
-    if own := _marks_shown(cells[column] for cells in sample):
-        return own
-    others = _marks_shown(cell for cells in sample for cell in cells)
-    if others == "." or (others == "," and separator != ","):
-        return others
-    # "1,2" in another column of a comma-separated file may be a multiple-choice answer.
-    points = any("." in cells[column] for cells in sample)
-    if others:
-        return "" if points else ","
-    return "," if separator == ";" and not points else ""

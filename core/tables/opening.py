@@ -22,10 +22,11 @@ from core.tables.limits import (
     too_large,
     unreadable,
 )
+from core.tables.sheet_size import check_sheet_sizes
 from core.tables.statistical import read_statistical
 from core.tables.table import Table
 from core.tables.text import encoding_of, read_lines
-from core.tables.workbook import check_dimensions, read_workbook
+from core.tables.workbook import read_workbook
 
 _DAMAGED = (
     zipfile.BadZipFile,
@@ -117,7 +118,7 @@ def _read(file: BinaryIO, expect: Expect, sheet: str | None, stack: ExitStack) -
         archive = open_archive(file)
         if "xl/workbook.xml" not in archive.namelist():
             raise _unsupported()
-        check_dimensions(archive)
+        check_sheet_sizes(archive)
         return read_workbook(file, expect, sheet)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(file, expect, sheet)

@@ -12,7 +12,7 @@ import pyreadstat
 
 
 def main(kind: str, chunk_cells: int) -> None:
-    reader = pyreadstat.read_sav if kind == "SPSS" else pyreadstat.read_xport
+    reader: Any = pyreadstat.read_sav if kind == "SPSS" else pyreadstat.read_xport
 
     def read(**options: Any) -> Any:
         sys.stdin.buffer.seek(0)

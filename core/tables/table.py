@@ -8,7 +8,7 @@ from pydantic_core import from_json
 
 from core.errors import Problem
 from core.tables import numerals
-from core.tables.grid import Grid, Record, Stored
+from core.tables.grid import Grid, Record
 from core.tables.header import extent
 from core.tables.limits import HEAD_ROWS, MAX_COLUMNS, bad_row, too_large
 from core.tables.names import normalise
@@ -59,13 +59,12 @@ class Table:
         self.sheet = grid.sheet
         # Other sheets that fit `expect` as well as this one. Callers warn about them.
         self.unread_sheets = grid.unread_sheets
-        self._separator = grid.separator
-        self._marks: dict[int, str] = {}
         rows = self._shape(grid)
         first = list(islice(rows, HEAD_ROWS))
         # The first rows, for a look at the data that doesn't use up the stream.
         self.sample = [row for row in first if isinstance(row, Row)]
         self._rows = chain(first, rows)
+        self._numbers = numerals.NumberReader([row.cells for row in self.sample], grid.separator)
 
     def _shape(self, grid: Grid) -> Iterator[Row | Problem]:
         width = len(self.columns)
@@ -129,20 +128,8 @@ class Table:
         """The cell as a finite number. None if it is empty or "NA", or there is no such column."""
         if column is None or not (cell := row.cells[column]):
             return None
-        marks = self._marks.get(column)
-        if marks is None:
-            sample = [sampled.cells for sampled in self.sample]
-            marks = self._marks[column] = numerals.column_marks(sample, column, self._separator)
-        if "," not in marks or type(cell) is Stored:
-            try:
-                value = float(cell)
-            except ValueError:
-                pass
-            else:
-                if value - value == 0 and "_" not in cell:
-                    return value
         try:
-            return numerals.parse(cell, marks)
+            return self._numbers.read(cell, column)
         except numerals.AmbiguousNumberError:
             cause = "could be a decimal or thousands. Save numbers with no thousands mark"
             raise self.problem(row, column, f"{cause} and a decimal point") from None

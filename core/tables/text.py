@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from bs4 import UnicodeDammit
 
-from core.tables.limits import MAX_ROW_CHARACTERS, too_large, unreadable
+from core.tables.limits import MAX_LINES, MAX_ROW_CHARACTERS, too_large, unreadable
 
 _BLOCK = 65_536
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -42,6 +42,8 @@ def read_lines(
         for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), 1):
             if len(line) > longest:
                 raise too_large(f"Line {number}", longest, "characters")
+            if number > MAX_LINES:
+                raise too_large("The file", MAX_LINES, "lines")
             yield line.removeprefix("\ufeff") or "\n"
     except UnicodeError:
         raise unreadable("The file mixes text encodings. Save it as UTF-8.") from None

@@ -1,8 +1,6 @@
-"""Excel workbooks. Calamine holds one whole sheet in memory, so its size is checked first."""
+"""Excel workbooks. Calamine holds a whole sheet in memory, so `sheet_size` comes first."""
 
-import re
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import BinaryIO
 
@@ -18,35 +16,8 @@ from python_calamine import (
 from core.errors import Problem
 from core.tables.grid import Grid, Record, as_text
 from core.tables.header import Expect, extent, find_header, readable, split_header
-from core.tables.limits import HEAD_ROWS, MAX_SHEET_CELLS, too_large, unreadable
+from core.tables.limits import HEAD_ROWS, unreadable
 from core.tables.names import normalise
-
-# The address of a cell that has content. Formatted empty cells close their own tag.
-_ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,200}(?<!/)>""")
-
-
-def check_dimensions(archive: zipfile.ZipFile) -> None:
-    """Refuse a sheet whose far corner would be allocated, whatever size it declares."""
-    for member in archive.infolist():
-        width = height = 0
-        with archive.open(member) as part:
-            block = b""
-            while more := part.read(1 << 20):
-                block = block[-256:] + more
-                if not (addresses := _ADDRESS.findall(block)):
-                    continue
-                letters, digits = zip(*addresses, strict=True)
-                width = max(width, *map(_column_number, set(letters)))
-                height = max(height, *map(int, set(digits)))
-                if width * height > MAX_SHEET_CELLS:
-                    raise too_large("A sheet's used range", MAX_SHEET_CELLS, "cells")
-
-
-def _column_number(letters: bytes) -> int:
-    number = 0
-    for letter in letters.upper():
-        number = 26 * number + letter - ord("A") + 1
-    return number
 
 
 def _records(sheet: CalamineSheet) -> Iterator[Record]:
@@ -58,7 +29,8 @@ def _records(sheet: CalamineSheet) -> Iterator[Record]:
         if bottom > top and 0 <= column - sheet.start[1] < sheet.width:
             merged_to.setdefault(top, {})[column - sheet.start[1]] = bottom
     carried: dict[int, tuple[int, str]] = {}
-    for index, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for index, values in enumerate(rows):
         cells = [
             value.value if isinstance(value, CellError) else as_text(value) for value in values
         ]

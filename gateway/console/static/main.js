@@ -60,7 +60,8 @@ async function start(caller) {
     const service = services[serviceOf(current())];
     if (!service) return show(health, notice("warn", "This key has no scope for a running service."));
     const problems = [service.problem, ...Object.values(service.models).map((model) => model.problem)];
-    show(health, [...new Set(problems)].map((problem) => problem && notice("warn", problem)));
+    const lines = [...new Set(problems.filter(Boolean))].map((problem) => h("p", problem));
+    show(health, lines.length > 0 && notice("warn", lines));
   }
 
   function route() {

@@ -27,6 +27,7 @@ ROWS = [["id", "note", "size"], ["a", "café, noir", "1"], ["b", "µAh", "2"]]
         "sep=|\nid|note|size\na|café, noir|1\nb|µAh|2\n",
         'id, note, size\na, "café, noir" , 1\nb, µAh, 2\n',
         "Spring study\n\n" + CLEAN,
+        pytest.param("\n" * 2000 + CLEAN, id="many empty lines"),
         "Spring study,,\n,,\n" + CLEAN + ",,\n \n",
         "# Exported: Monday, noon, by hand\n" + CLEAN,
         "Site:,North\n" + CLEAN,
@@ -121,6 +122,11 @@ def test_a_missing_or_repeated_column_is_named_and_the_files_cells_are_not():
 )
 def test_limits_on_rows_and_columns(make):
     assert refusal(make()).status == 413
+
+
+def test_limit_on_lines(monkeypatch):
+    monkeypatch.setattr("core.tables.text.MAX_LINES", 10)
+    assert refusal("a,b" + "\n" * 11).status == 413
 
 
 @given(st.text('a1,;\t"\n\r{}[]:\0 é', max_size=40) | st.binary(max_size=40))

@@ -87,6 +87,12 @@ def test_a_far_corner_is_refused_before_the_sheet_is_allocated():
     assert refusal(workbook(data=write)).status == 413
 
 
+def test_one_long_string_in_many_cells_counts_each_time(monkeypatch):
+    monkeypatch.setattr("core.tables.sheet_size.MAX_INFLATED_BYTES", 100_000)
+    assert len(read(workbook(data=[["x" * 1000]] * 90))) == 90
+    assert refusal(workbook(data=[["x" * 1000]] * 101)).status == 413
+
+
 @pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"a.csv": data})])
 def test_a_file_that_inflates_past_the_limit_is_refused(pack, monkeypatch):
     monkeypatch.setattr(opening, "MAX_INFLATED_BYTES", 10_000)

@@ -20,6 +20,7 @@ def numbers(data):
         ('a,b\n"1,200",0.5\n"1,234.5",0.4', [1200, 1234.5]),
         ("a;b\n1.234,5;x\n1\u00a0234,5;x\n1'000'000;x", [1234.5, 1234.5, 1e6]),
         ('a,b\n1.234,"1,2"\n2.345,"1,3"', [1.234, 2.345]),
+        ("a;b\n1.200 ;0,5\n1.300 ;0,4", [1200, 1300]),
         ("a\n1,5\n1,4", [1.5, 1.4]),
         ("a,b\n1,x\nNA,x\n.,x\nNaN,x\n,x", [1, None, None, None, None]),
         (workbook(s=[["a", "b"], [1.234, "0,5"], ["1.200", "0,4"]]), [1.234, 1200]),
@@ -27,6 +28,10 @@ def numbers(data):
 )
 def test_numbers_are_read_in_the_files_own_convention(data, expected):
     assert numbers(data) == expected
+
+
+def test_a_multiple_choice_column_does_not_turn_later_decimals_into_thousands():
+    assert numbers("a,b\n" + '1,"1,2"\n' * 500 + '1.234,"1,3"')[-1] == 1.234
 
 
 @pytest.mark.parametrize(
