@@ -1,0 +1,1 @@
+"""Remaining cycles of a lithium-ion cell, from its capacity history."""

@@ -1,0 +1,1 @@
+"""Per-cycle tables and cycler exports, read as cells."""

@@ -1,0 +1,3 @@
+from trainer.recipes.battery_rul.recipe import LifeRecipe
+
+RECIPES = (LifeRecipe,)
