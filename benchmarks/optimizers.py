@@ -22,8 +22,8 @@ Problem = tuple[Objective, Space, int]
 KAGGLE_POSTS = "text/kaggle_reddit_cleaned.csv"
 DIMENSIONS = 5
 FUNCTION_TRIALS = 200
-RECIPE_TRIALS = 50
-RECIPE_ROWS = 300
+RECIPE_TRIALS = 40
+RECIPE_ROWS = 200
 RECIPE = "TF-IDF and SVM"
 
 

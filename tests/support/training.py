@@ -28,10 +28,10 @@ ADMIN = key("root", "admin", "training")
 
 
 @contextlib.contextmanager
-def running_trainer(env):
+def running_trainer(env, **options):
     """`quartet serve trainer`. Yields the process, with a `client` that is an admin."""
     with (
-        serving("trainer", TOY | env) as process,
+        serving("trainer", TOY | env, **options) as process,
         httpx.Client(base_url=process.url, headers=ADMIN, timeout=300) as process.client,
     ):
         yield process

@@ -11,17 +11,18 @@ from multiprocessing.connection import Connection
 
 from threadpoolctl import threadpool_limits
 
+from core.logs import JsonFormatter
 from trainer.execution.process import thread_variables
 from trainer.execution.steps import Steps
 from trainer.execution.tasks import Event, Task
 from trainer.execution.workspace import Workspace, sweep_scratch
+from trainer.jobs.spec import JobSpec
 from trainer.settings import TrainerSettings
 
 WATCH_SECONDS = 2
 
 
 def main(descriptor: int, job_id: str, cores: int) -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(message)s")
     settings = TrainerSettings()
     os.set_inheritable(descriptor, False)
     parent = Connection(descriptor)
@@ -35,10 +36,20 @@ def main(descriptor: int, job_id: str, cores: int) -> None:
     with contextlib.suppress(EOFError):
         while True:
             task = Task.model_validate_json(parent.recv_bytes())
-            steps = steps or Steps(task.job, settings, send)
+            if steps is None:
+                _configure_logging(task.job)
+                steps = Steps(task.job, settings, send)
             # Trials get the same threads on any machine, as the count can change a float's sum.
             _use_threads(settings.trial_threads if task.step == "trial" else cores)
             send(Event(task=task.id, outcome=steps.run(task)))
+
+
+def _configure_logging(job: JobSpec) -> None:
+    handler = logging.StreamHandler()
+    # An exception's message can quote the data. Only a user at their own terminal sees it.
+    if any(file.stored for file in job.data):
+        handler.setFormatter(JsonFormatter("training"))
+    logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[handler])
 
 
 def _use_threads(count: int) -> None:

@@ -47,8 +47,8 @@ class Steps:
             outcome = Outcome.failed(f"{task.step}_failed", str(refusal))
         except Exception as error:
             log.exception("%s failed", task.id)
-            # The message can quote data or name a path, so it goes only to the log.
-            detail = f"The {task.step} step raised {type(error).__name__}; the log has the details."
+            # The message can quote data or name a path, so the job does not get it.
+            detail = f"The {task.step} step raised {type(error).__name__}; the log says where."
             outcome = Outcome.failed(f"{task.step}_failed", detail)
         outcome.seconds = time.monotonic() - self._began
         self._workspace.save(task, outcome)

@@ -26,6 +26,7 @@ class Cluster(contextlib.ExitStack):
         self.folder, self.log, self.hold = folder, folder / "log", folder / "hold"
         self.redis_port = free_port()
         self.workers = []
+        self.stderr = self.enter_context((folder / "stderr").open("ab"))
         self.env = {
             "QUARTET_HOME": str(folder / "home"),
             "QUARTET_STORE_URL": str(folder / "store"),
@@ -41,7 +42,7 @@ class Cluster(contextlib.ExitStack):
         self.redis = self.enter_context(redis_server(self.redis_port))
 
     def start_trainer(self):
-        self.trainer = self.enter_context(running_trainer(self.env))
+        self.trainer = self.enter_context(running_trainer(self.env, stderr=self.stderr))
         self.client = self.trainer.client
 
     def keep_workers(self, count):
@@ -49,7 +50,7 @@ class Cluster(contextlib.ExitStack):
         while len(self.workers) < count:
             env = TOY | self.env | {"QUARTET_HOME": str(self.folder / f"worker-{free_port()}")}
             command = [*QUARTET, "worker", "--concurrency", 1]
-            self.workers.append(self.enter_context(running(command, env)))
+            self.workers.append(self.enter_context(running(command, env, stderr=self.stderr)))
 
     def start_job(self, **fields):
         self.log.unlink(missing_ok=True)
@@ -179,6 +180,9 @@ def test_a_trial_that_raises_hangs_gives_nan_or_dies_fails_alone(cluster):
         assert history[fault]["state"] == "failed"
         assert cause in history[fault]["error"]
     assert "private" not in json.dumps(history)
+    server_log = (cluster.folder / "stderr").read_text()
+    assert "RuntimeError" in server_log
+    assert "a private value" not in server_log
 
 
 def test_cancelling_stops_the_trials_on_the_workers(celery):
