@@ -4,6 +4,8 @@ The forest rates sentences one by one. These chances let the selection see what 
 covers together.
 """
 
+from itertools import repeat
+
 import numpy as np
 from pydantic import BaseModel
 
@@ -29,7 +31,7 @@ def term_features(document: Document, scores: Floats, common_words: dict[str, fl
     size, term = len(document.vocabulary), document.term
     best = np.zeros(size)
     np.maximum.at(best, term, scores[document.owner])
-    prior = np.array([common_words.get(word, np.nan) for word in document.vocabulary])
+    prior = np.fromiter(map(common_words.get, document.vocabulary, repeat(np.nan)), float, size)
     shared = np.array(
         [
             np.ones(size),
@@ -42,7 +44,7 @@ def term_features(document: Document, scores: Floats, common_words: dict[str, fl
             np.full(size, np.log(len(term))),
             np.full(size, scores.max()),
             np.isnan(prior),
-            np.nan_to_num(prior),
+            np.where(np.isnan(prior), 0, prior),
         ]
     )
     return np.concatenate([shared, shared * ~document.content]).T

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Problem
 from services.summarizer.lexicon import LEXICONS, Language
-from services.summarizer.sentences import Sentence, split
+from services.summarizer.sentences import Sentence, is_finished, split
 from services.summarizer.words import terms, tokens
 
 Floats = NDArray[np.float64]
@@ -39,18 +39,20 @@ class Document:
             raise Problem(422, "no_sentences", "The text holds no sentence.", "/text")
         by_sentence = [tokens(sentence.text) for sentence in sentences]
         cased = list(chain.from_iterable(by_sentence))
-        vocabulary: dict[str, int] = {}
-        term = [vocabulary.setdefault(token.lower(), len(vocabulary)) for token in cased]
+        spellings = dict(zip(dict.fromkeys(cased), count()))
+        spelling = np.fromiter(map(spellings.__getitem__, cased), np.intp, len(cased))
+        lowered = list(map(str.lower, spellings))
+        vocabulary = dict(zip(dict.fromkeys(lowered), count()))
         lengths = [len(sentence) for sentence in by_sentence]
         return cls(
             language=language,
             sentences=sentences,
             title=frozenset(terms(title or sentences[0].text)),
             vocabulary=vocabulary,
-            term=np.array(term, dtype=np.intp),
+            term=np.fromiter(map(vocabulary.__getitem__, lowered), np.intp)[spelling],
             owner=np.repeat(np.arange(len(sentences)), lengths),
             offsets=np.cumsum([0, *lengths]),
-            capitalised=np.array([token[0].isupper() for token in cased], dtype=bool),
+            capitalised=np.array([word[0].isupper() for word in spellings])[spelling],
         )
 
     @cached_property
@@ -66,6 +68,10 @@ class Document:
     def length(self) -> Integers:
         """Each sentence's length in tokens."""
         return np.diff(self.offsets)
+
+    @cached_property
+    def finished(self) -> Flags:
+        return np.array([is_finished(sentence.text) for sentence in self.sentences])
 
     @cached_property
     def frequency(self) -> Integers:
@@ -103,7 +109,9 @@ class Document:
     def among(self, words: frozenset[str]) -> Flags:
         """For each term of the vocabulary, whether it is one of these words."""
         found = np.zeros(len(self.vocabulary), dtype=bool)
-        found[[self.vocabulary[word] for word in words if word in self.vocabulary]] = True
+        found[[self.vocabulary[word] for word in filter(self.vocabulary.__contains__, words)]] = (
+            True
+        )
         return found
 
     def terms_of(self, sentence: int) -> Integers:
@@ -111,4 +119,4 @@ class Document:
 
     def total(self, per_token: NDArray[np.generic]) -> Floats:
         """Add up a value over each sentence's tokens."""
-        return np.add.reduceat(per_token.astype(np.float64), self.offsets[:-1])
+        return np.add.reduceat(per_token, self.offsets[:-1], dtype=np.float64)

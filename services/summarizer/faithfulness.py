@@ -21,6 +21,7 @@ NEARBY = 4
 
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[,;:]")
 _CONTRACTION = re.compile(r"(?<=\w)n['’]t\b|(?<=\b[Cc]an)not\b")
+_NUMBER_SIGN = re.compile(r"\bNo\.(?= ?\d)")
 _THOUSANDS_MARK = re.compile(r"(?<=[1-9])[.,](?=\d{3}\b)|(?<=\d\d)[.,](?=\d{3}\b)")
 _PAUSES = frozenset(",;:")
 
@@ -189,15 +190,23 @@ def _drops_negation(claim: Reading, sources: list[Reading]) -> bool:
 
 def _words(text: str, lexicon: Lexicon) -> Iterator[Word]:
     held: Word | None = None
-    for written in _WORD.findall(_CONTRACTION.sub(" not", text)):
+    for written in _WORD.findall(_CONTRACTION.sub(" not", _NUMBER_SIGN.sub("", text))):
         number = lexicon.numbers.get(written.lower())
         if written[0].isdigit():
             number = _THOUSANDS_MARK.sub("", written)
-        if held is not None and held.is_number and number is not None and number[0] == "e":
-            held = Word(held.written, held.plain + number, True)  # "5 million" is one number.
+        if held is not None and number is not None and (whole := _one_number(held, number)):
+            held = Word(held.written, whole, True)
             continue
         if held is not None:
             yield held
         held = Word(written, number or written.lower(), number is not None)
     if held is not None:
         yield held
+
+
+def _one_number(first: Word, second: str) -> str | None:
+    """Two words that make one number, as in "5 million" or "twenty-three"."""
+    if first.is_number and second[0] == "e":
+        return first.plain + second
+    is_tens = first.written.isalpha() and re.fullmatch("[2-9]0", first.plain)
+    return first.plain[0] + second if is_tens and len(second) == 1 else None

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from services.summarizer.document import Document, Flags, Floats
 from services.summarizer.lexicon import LEXICONS
-from services.summarizer.sentences import is_finished
 
 # Zamzam, Buono and Haryanto (2026), doi:10.11591/ijai.v15.i1.pp929-940.
 PAPER_FEATURES = (
@@ -119,7 +118,7 @@ def _style(document: Document) -> dict[str, Floats]:
     marks = {
         "leans_back": document.among(lexicon.back_references)[term[document.offsets[:-1]]],
         "opens_with_quote": [text[0] in "\"“'‘" for text in texts],
-        "finished": [is_finished(text) for text in texts],
+        "finished": document.finished,
         "question": ["?" in text[-2:] for text in texts],
         "commas": [text.count(",") for text in texts],
         "colons": [text.count(":") for text in texts],

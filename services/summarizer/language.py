@@ -7,8 +7,8 @@ from core.errors import Problem
 from services.summarizer.lexicon import LEXICONS, Language
 from services.summarizer.words import terms
 
-SAMPLE_CHARACTERS = 600
-MOST_SAMPLES = 12
+SAMPLE_CHARACTERS = 300
+MOST_SAMPLES = 7
 # Running English or Indonesian has about a fifth; other languages have almost none.
 CLEAR_MARKER_SHARE = 0.08
 # What another language must lead by, in log-likelihood, since callers mostly send one of ours.
@@ -38,7 +38,10 @@ def resolve_language(text: str, declared: Language | None) -> Language:
 
 def is_in_other_language(sentence: str, language: Language) -> bool:
     """Whether one sentence of a text is clearly in the other supported language."""
-    return _by_markers(terms(sentence)) not in (None, language)
+    words = set(terms(sentence))
+    small_words = {one: len(words & LEXICONS[one].function_words) for one in _LANGUAGES}
+    own = small_words.pop(language)
+    return max(small_words.values()) > max(2, 2 * own)
 
 
 def _sample(text: str) -> str:
@@ -49,7 +52,7 @@ def _sample(text: str) -> str:
 
 def _by_markers(words: list[str]) -> Language | None:
     found = {
-        language: [word for word in words if word in LEXICONS[language].markers]
+        language: list(filter(LEXICONS[language].markers.__contains__, words))
         for language in _LANGUAGES
     }
     best = max(found, key=lambda language: len(found[language]))

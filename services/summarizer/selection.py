@@ -15,7 +15,6 @@ from pydantic import BaseModel
 
 from services.summarizer.coverage import USES
 from services.summarizer.document import Document, Flags, Floats, Integers
-from services.summarizer.sentences import is_finished
 
 CANDIDATES = 10
 SHORTEST_SENTENCE = 4
@@ -59,10 +58,9 @@ class Ratings:
 
 def usable(document: Document) -> Flags:
     """Leaves out scraps and headings, unless the text consists of them."""
-    finished = np.array([is_finished(sentence.text) for sentence in document.sentences])
     keep: Flags = document.words >= SHORTEST_SENTENCE
-    if document.words[finished].sum() >= 0.7 * document.total_words:
-        keep &= finished
+    if document.words[document.finished].sum() >= 0.7 * document.total_words:
+        keep &= document.finished
     return keep if keep.any() else ~keep
 
 

@@ -21,7 +21,8 @@ PIECE_WORDS = range(14, 31)
 
 # Short forms that precede a name or a number, and so never end a sentence.
 _ABBREVIATIONS = {
-    "en": "Adm Approx approx Brig Cmdr Det Gov Insp Msgr Pfc Pvt Rep Reps Sens Spc Supt v",
+    "en": """Adm Approx approx Brig Capt Cmdr Col Det Dr Gen Gov Insp Lt Maj Mr Mrs Ms Msgr Pfc Prof
+        Pvt Rep Reps Rev Sen Sens Sgt Spc Supt v vs""",
     "id": """A.Md AKBP AKP Aipda Aiptu Bpk Brigjen Bripda Bripka Briptu Dr dr Dra drg drh Drs Gg
         H Hj hlm Ibid Inf Ipda Iptu Ir Irjen Jend Jl Jln K.H Kab Kapt Kav Kec Kel KH Kol Kombes
         Komjen Kompol Letjen Letkol Lettu Mayjen Moch Moh Muh No no Ny Pol Prof Prov PT Pte Purn
@@ -30,7 +31,7 @@ _ABBREVIATIONS = {
 _NEVER_FINAL = {
     language: frozenset(short_forms.split()) for language, short_forms in _ABBREVIATIONS.items()
 }
-_BREAKS = re.compile(r"[\x00-\x1f\x85\xa0\u2028\u2029]")
+_BREAKS = re.compile(r"[\x00-\x1f]|[^\S ]")
 _QUOTATION = re.compile(r"""["“](?<![^\s(\[—:-].)(?=\S)([^"“”]{0,600})(?<=\S)["”]|["“”]""")
 _ENCLOSERS = re.compile(r"""["“”'‘’«»()\[\]]""")
 _LOWER_CASE_START = re.compile(r"(?<=[a-z]{2}[.!?] )[a-z]")
@@ -85,11 +86,13 @@ def is_finished(sentence: str) -> bool:
 
 
 def _block_sentences(block: str, language: Language) -> Iterator[tuple[int, int, bool]]:
-    masked = _QUOTATION.sub(_mask_quotation, _BREAKS.sub(" ", block))
+    masked = _QUOTATION.sub(
+        _mask_quotation, block if block.isprintable() else _BREAKS.sub(" ", block)
+    )
     if masked.islower():
         masked = _LOWER_CASE_START.sub(lambda letter: letter[0].upper(), masked)
     for span in _boundaries(block, masked, language):
-        if count_words(block[slice(*span)]) <= LONGEST_UNPUNCTUATED:
+        if masked.count(" ", *span) < LONGEST_UNPUNCTUATED:
             yield *span, False
             continue
         for start, end in _open_long_quotation(block, masked, span, language):

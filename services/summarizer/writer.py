@@ -9,7 +9,7 @@ from services.summarizer.bart import Bart
 from services.summarizer.lexicon import Language
 from services.summarizer.passages import GIST_TOKENS, Passage
 from services.summarizer.sentences import Sentence, is_finished, split
-from services.summarizer.words import TOKEN, count_words, unwrap
+from services.summarizer.words import TOKEN, count_words, tokens, unwrap
 
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?](?:\s|$))")
 
@@ -33,9 +33,9 @@ class Writer:
             for sentence in written:
                 yield _recase(sentence, passage.all_sentences) if self.bart.lowercase else sentence
 
-    def _write(self, text: str, words: int, tokens: int | None) -> Generator[str, None, None]:
+    def _write(self, text: str, words: int, max_tokens: int | None) -> Generator[str, None, None]:
         pieces = self.bart.generate(
-            text, beams=self.beams, max_tokens=tokens, cancelled=self.cancelled
+            text, beams=self.beams, max_tokens=max_tokens, cancelled=self.cancelled
         )
         pending = ""
         with closing(pieces):
@@ -59,7 +59,7 @@ def _finished(sentences: list[Sentence]) -> list[str]:
 
 def _recase(text: str, sources: list[Sentence]) -> str:
     """Give each word the capitals that the source gives it in the middle of a sentence."""
-    words = [TOKEN.findall(source.text) for source in sources]
+    words = [tokens(source.text) for source in sources]
     spellings = {first.lower(): first for first, *_ in words if not first.istitle()}
     spellings |= {word.lower(): word for _, *rest in words for word in rest}
     spellings |= {word: word for _, *rest in words for word in rest if word.islower()}

@@ -26,6 +26,8 @@ def check(claim, language="en", cased=True):
         ("Tom Lind built 1200 piers in 3 months.", None),
         ("The ferry will not run after Friday.", None),
         ("Repairs cost $4.2 million and the bridge will reopen on Monday.", None),
+        ("A storm killed twenty-seven people.", None),
+        ("A storm killed twenty people.", "number"),
         ("Lind denies taking bribes.", None),
         ("The repair cost $4.5 million.", "number"),
         ("The repair cost $42 million.", "number"),
