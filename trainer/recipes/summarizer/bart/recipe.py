@@ -1,9 +1,9 @@
 """The recipe that adapts a BART or mBART checkpoint, or adopts one as it is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
@@ -12,14 +12,12 @@ from core.errors import Problem
 from core.manifest import Backbone, Manifest
 from services.summarizer.bart import Bart
 from services.summarizer.bart.config import Generation
-from services.summarizer.corpus import Article, read_articles
-from services.summarizer.lexicon import Language
-from services.summarizer.words import count_words, first_words
+from services.summarizer.corpus import Article
 from trainer.backbones import fetch_backbone
-from trainer.recipes.base import Context, Evaluation, Fitted, Recipe, RecipeOptions
+from trainer.recipes.base import Context, Evaluation, Fitted
 from trainer.recipes.summarizer.bart.examples import Example, generation_for, make_example
 from trainer.recipes.summarizer.bart.sources import Source, sources
-from trainer.recipes.summarizer.common import score as _evaluation
+from trainer.recipes.summarizer.common import SummaryOptions, SummaryRecipe, score
 from trainer.search.space import Categorical, Float, Params, Space
 
 if TYPE_CHECKING:
@@ -28,7 +26,6 @@ if TYPE_CHECKING:
 
 Articles = list[Article]
 
-FEWEST_ARTICLES = 10
 TRIAL_EXAMPLES = 64
 DEVIATION_ARTICLES = 3
 SAMPLES = {
@@ -43,29 +40,30 @@ NOTE = (
 )
 
 
-class BartOptions(RecipeOptions):
-    language: Language = "en"
-    backbone: str = Field("facebook/bart-base", description="A BART, mBART or IndoBART checkpoint.")
+class BartOptions(SummaryOptions):
+    backbone: str = Field(
+        default="facebook/bart-base", description="A BART, mBART or IndoBART checkpoint."
+    )
     source: Source = Field(
-        "article", description="Learn from whole articles, or from the live forest's sentences."
+        default="article",
+        description="Learn from whole articles, or from the live forest's sentences.",
     )
-    epochs: float = Field(1, ge=0, le=100, description="0 takes the checkpoint as it is.")
-    batch_size: int = Field(4, ge=1, le=256)
+    epochs: float = Field(default=1, ge=0, le=100, description="0 takes the checkpoint as it is.")
+    batch_size: int = Field(default=4, ge=1, le=256)
     max_source_tokens: int = Field(
-        1024, ge=16, description="Sources are cut to this in training only; less is quicker."
+        default=1024,
+        ge=16,
+        description="Sources are cut to this in training only; less is quicker.",
     )
-    held_out_articles: int = Field(100, ge=2, description="At most a fifth of the data.")
+    held_out_articles: int = Field(default=100, ge=2, description="At most a fifth of the data.")
 
 
-class BartRecipe(Recipe[BartOptions, Articles, Bart]):
+class BartRecipe(SummaryRecipe[BartOptions, Bart]):
     name = "summarizer/bart"
     description = "A BART or mBART summariser in 8-bit ONNX, taken as it is or adapted with LoRA."
-    columns: ClassVar = {"text": "the article", "summary": "its reference summary"}
     options_type = BartOptions
     optimizer = "random"
     max_trials = 4
-    metric = "rouge1"
-    baseline_name = "the first words, as many as a typical summary has"
     max_deviation = 0.05
 
     @property
@@ -85,13 +83,6 @@ class BartRecipe(Recipe[BartOptions, Articles, Bart]):
 
     def canonical(self, params: Params) -> Params:
         return params if self.options.epochs else self.defaults()
-
-    def read(self, files: Sequence[Path]) -> Articles:
-        distinct = {" ".join(each.text.lower().split()): each for each in read_articles(files)}
-        if len(distinct) < FEWEST_ARTICLES:
-            detail = f"The data must hold at least {FEWEST_ARTICLES} different articles."
-            raise Problem(422, "too_little_data", detail, "/file")
-        return list(distinct.values())
 
     def split(self, data: Articles, seed: int) -> tuple[Articles, Articles]:
         shuffled = [data[index] for index in np.random.default_rng(seed).permutation(len(data))]
@@ -163,11 +154,7 @@ class BartRecipe(Recipe[BartOptions, Articles, Bart]):
 
     def evaluate(self, served: Bart, held_out: Articles) -> Evaluation:
         texts = sources(held_out, self.options.source, self.options.language)
-        return _evaluation([_summarise(served, text) for text in texts], held_out)
-
-    def baseline(self, development: Articles, held_out: Articles) -> Evaluation:
-        words = round(fmean(count_words(article.summary) for article in development))
-        return _evaluation([first_words(article.text, words) for article in held_out], held_out)
+        return score([_summarise(served, text) for text in texts], held_out)
 
     def _pretrained(self, revision: str | None = None) -> tuple["Checkpoint", Backbone]:
         folder, backbone = fetch_backbone(self.options.backbone, revision)
