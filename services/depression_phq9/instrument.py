@@ -91,7 +91,7 @@ _DIFFICULTY_SPELLINGS = (
 )
 _NO_ANSWER_WORDS = re.compile(
     r"\W*(refus|declin|prefer(red)? not|(i )?do(n.?| no)t know|dk\b|no (answer|response)"
-    r"|not (answered|applicable|asked)|unanswered|missing|skip|unknown|none$|#null)",
+    r"|not (answered|applicable|asked)|unanswered|missing|skip|unknown|#null)",
     re.IGNORECASE,
 )
 

@@ -66,7 +66,8 @@ def total_range(answers: Answers) -> tuple[int, int]:
 
 def prorate(given: Count, answered: Count, items: int = ITEMS) -> Count:
     """Scale a partial sum to the whole form, rounding half up."""
-    return (2 * given * items + answered) // (2 * answered)
+    total: Count = (2 * given * items + answered) // (2 * answered)
+    return total
 
 
 def severity(total: int, scheme: Scheme = "standard") -> Severity:

@@ -31,6 +31,8 @@ def _about_rows(source: Source, sample: Sample) -> Iterator[tuple[str, str]]:
             "unreadable_answers",
             f"Rows left out for a cell that is not a PHQ-9 answer: {unreadable:,}.",
         )
+    if unplaced := lost.get("no_design", 0):
+        yield "no_design", f"Rows left out for want of a weight, stratum or cluster: {unplaced:,}."
     if (incomplete := lost.get("missing_items", 0)) > _HEAVY_LOSS * (n + incomplete):
         yield (
             "many_incomplete",
@@ -75,9 +77,7 @@ def _about_design(source: Source, sample: Sample) -> Iterator[tuple[str, str]]:
             "which tends to widen the intervals.",
         )
     for column in source.identifiers:
-        seen: dict[str, int] = {}
-        codes = (seen.setdefault(t.casefold(), len(seen)) if t else -1 for t in column.values)
-        people = column.expand(codes, np.int64)[sample.analysed]
+        people = column.groups(str.casefold)[sample.analysed]
         if repeated := np.count_nonzero(np.bincount(people[people >= 0]) > 1):
             clustered = source.cluster and source.cluster.index == column.index
             remedy = (

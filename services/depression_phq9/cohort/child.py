@@ -1,5 +1,6 @@
 """The process that analyses one upload, given as standard input. See `runner`."""
 
+import gc
 import os
 import sys
 import traceback
@@ -10,6 +11,7 @@ from services.depression_phq9.cohort.output import analyse_file, render
 from services.depression_phq9.cohort.runner import OPTIONS_VARIABLE, REFUSED
 
 if __name__ == "__main__":
+    gc.disable()  # Rows form no cycles, and looking for some slows the reading.
     if hasattr(os, "nice"):
         os.nice(5)
     try:

@@ -66,5 +66,5 @@ class Design:
 
 
 def _weighted_square(rows: Floats | sparse.csr_array, weights: Floats) -> Floats:
-    square = rows.T @ (rows * weights[:, None])
+    square: Any = rows.T @ (rows * weights[:, None])
     return np.asarray(square.toarray() if sparse.issparse(square) else square)

@@ -15,6 +15,7 @@ from services.depression_phq9.demographics import (
     age_group,
     nhanes_level,
 )
+from services.depression_phq9.instrument import is_no_answer
 from services.depression_phq9.surveys.columns import Column, Value
 
 MAX_LEVELS = 30
@@ -42,6 +43,8 @@ class Factor:
 
 def make_factor(column: Column[Value], rows: Flags) -> Factor:
     values = column.values
+    if all(v.number is not None or not v.text or is_no_answer(v.text) for v in values):
+        values = [value if value.number is not None else Value("", None) for value in values]
     numbers = {value.number for value in values if value.text}
     measured = None not in numbers and len(numbers) > _FEW_NUMBERS
     fractional = any(number % 1 for number in numbers if number)
@@ -77,20 +80,17 @@ def _quartiles(column: Column[Value], rows: Flags) -> list[Level | None]:
     names = [f"up to {cuts[0]:g}", *(f"over {low:g}" for low in cuts)]
     names[1:-1] = [f"{name} to {high:g}" for name, high in zip(names[1:-1], cuts[1:], strict=True)]
     return [
-        (quartile, names[quartile]) if value.text else None
+        (quartile, names[quartile]) if value.number is not None else None
         for value, quartile in zip(column.values, np.searchsorted(cuts, numbers), strict=True)
     ]
 
 
 def _as_written(values: Sequence[Value]) -> list[Level | None]:
-    """Spellings that differ only in case or spacing, and 1 and 1.0, are one level."""
+    """Numbers in their order, then words. A level is named by its first spelling."""
     first: dict[float | str, Level] = {}
     return [
-        first.setdefault(
-            " ".join(text.casefold().split()) if number is None else number,
-            (np.inf if number is None else number, text),
-        )
-        if text
+        first.setdefault(v.key, (np.inf if v.number is None else v.number, v.text))
+        if v.text
         else None
-        for text, number in values
+        for v in values
     ]

@@ -128,8 +128,8 @@ class LinearModel:
                 for level, dummy in zip(factor.levels, np.eye(len(factor.levels)), strict=True):
                     at = balanced.copy()
                     at[span] = dummy[1:]
-                    variance = at @ self._covariance(column) @ at
-                    mean = with_interval(at @ self._beta[:, column], variance, self._df)
+                    variance = float(at @ self._covariance(column) @ at)
+                    mean = with_interval(float(at @ self._beta[:, column]), variance, self._df)
                     yield MarginalMean(
                         **mean.model_dump(), factor=factor.name, level=level, outcome=outcome
                     )

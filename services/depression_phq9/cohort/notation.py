@@ -1,6 +1,7 @@
 """Figures as a journal prints them."""
 
 from services.depression_phq9.cohort.results import Estimate, Test
+from services.depression_phq9.demographics import TRAITS
 from services.depression_phq9.instrument import TOPICS
 
 ABSENT = "–"
@@ -14,7 +15,7 @@ def interval(found: Estimate, scale: float = 1, digits: int = 2) -> str:
     estimate, low, high = (
         number(value and value * scale, digits) for value in (found.estimate, found.low, found.high)
     )
-    return estimate if found.low is None else f"{estimate} ({low} to {high})"
+    return estimate if found.low is None else f"{estimate} ({low}\N{NBSP}to\N{NBSP}{high})"
 
 
 def percent(found: Estimate) -> str:
@@ -36,7 +37,21 @@ def test_cells(test: Test) -> list[str]:
     ]
 
 
+def words(name: str) -> str:
+    """`moderately_severe` as a reader would write it."""
+    return name.replace("_", " ")
+
+
+def factor_name(column: str) -> str:
+    """A demographic column by its subject, since RIAGENDR says little to a reader."""
+    return next((words(t.name).capitalize() for t in TRAITS if column in t.columns), column)
+
+
+def group(column: str, level: str) -> str:
+    return f"{factor_name(column)}: {words(level)}"
+
+
 def outcome(name: str) -> str:
     if name.startswith("item_"):
         return f"{name[-1]}. {TOPICS[int(name[-1]) - 1]}"
-    return name.replace("_", " ").capitalize()
+    return words(name).capitalize()

@@ -1,21 +1,16 @@
 """The figures of a cohort's report."""
 
 from collections.abc import Sequence
-from textwrap import shorten
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from services.depression_phq9.cohort.notation import group, words
 from services.depression_phq9.cohort.results import CohortReply, Estimate, ItemSummary
 from services.depression_phq9.instrument import ANSWER_WORDS, BAND_OF_TOTAL, BANDS, TOPICS
 
 _SHADES = ("#d3e0ef", "#93b4d9", "#5289c2", "#2563a8", "#143a66")
-
-
-def words(name: str) -> str:
-    """`moderately_severe` as a reader would write it."""
-    return name.replace("_", " ")
 
 
 def draw_totals(figure: Figure, cohort: CohortReply) -> None:
@@ -59,7 +54,7 @@ def draw_intervals(
         estimate, low, high = np.array([found.estimate, found.low, found.high], float)
         axes.plot([low, high], [position] * 2, color=colour)
         axes.plot(estimate, position, "o", color=colour, markersize=4)
-    names = [f"{shorten(factor, 30)}: {shorten(words(level), 30)}" for factor, level, _ in rows]
+    names = [group(factor[:30], level[:30]) for factor, level, _ in rows]
     axes.set_yticks(range(len(rows)), names)
     axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
     axes.grid(axis="x", color="#e3e7ec")

@@ -98,6 +98,7 @@ def _add_data(report: Report, cohort: CohortReply) -> None:
     used = [(f"{i + 1}. {QUESTIONS[i]}", name) for i, name in enumerate(columns.items)]
     design = {"Weight": columns.weight, "Strata": columns.strata, "Clusters": columns.cluster}
     used += [(role, name) for role, name in design.items() if name]
+    used += [("Factor", name) for name in columns.group_by]
     report.table(("Read as", "Column"), used, "Columns used.")
 
 

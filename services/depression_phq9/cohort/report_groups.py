@@ -6,14 +6,16 @@ from core.reports import Report
 from services.depression_phq9.cohort import plots
 from services.depression_phq9.cohort.notation import (
     ABSENT,
+    factor_name,
+    group,
     interval,
     number,
     outcome,
     p_value,
     percent,
     test_cells,
+    words,
 )
-from services.depression_phq9.cohort.plots import words
 from services.depression_phq9.cohort.results import CohortReply, Crosstab, Manova, Regression
 
 _TEST_HEADER = ("df", "p", "Adjusted p")
@@ -37,7 +39,7 @@ def add_comparisons(report: Report, cohort: CohortReply) -> None:
 def _add_groups(report: Report, cohort: CohortReply) -> None:
     report.heading("Groups")
     rows = [
-        (f"{g.factor}: {words(g.level)}", f"{g.n:,}", percent(g.prevalence), interval(g.mean_total))
+        (group(g.factor, g.level), f"{g.n:,}", percent(g.prevalence), interval(g.mean_total))
         for g in cohort.groups
     ]
     report.table(("Group", "n", "10 or more, %", "Mean total"), rows)
@@ -57,7 +59,7 @@ def _add_chi_square(report: Report, tables: list[Crosstab]) -> None:
         ]
         note = " * Too few people in some cells to trust p." * any(t.sparse for t in own)
         header = ("Outcome", statistic, *_TEST_HEADER, "Cramér's V")
-        report.table(header, rows, f"By {factor}.{note}")
+        report.table(header, rows, f"By {factor_name(factor)}.{note}")
 
 
 def _add_manova(report: Report, results: list[Manova], ignores_design: bool) -> None:
@@ -72,7 +74,7 @@ def _add_manova(report: Report, results: list[Manova], ignores_design: bool) -> 
         report.table(
             ("Statistic", "Value", "F", *_TEST_HEADER),
             [(name, number(t.statistic, 4), *test_cells(t)) for name, t in tests.items()],
-            f"{result.factor}: n = {result.n:,}, "
+            f"{factor_name(result.factor)}: n = {result.n:,}, "
             f"partial eta squared {number(result.partial_eta_squared, 3)}.",
         )
 
@@ -88,14 +90,14 @@ def _add_marginal_means(report: Report, cohort: CohortReply) -> None:
         cells = {(m.outcome, m.level): interval(m) for m in means if m.factor == factor}
         outcomes, levels = (list(dict.fromkeys(keys)) for keys in zip(*cells, strict=True))
         rows = [(outcome(o), *(cells.get((o, v), ABSENT) for v in levels)) for o in outcomes]
-        report.table(("Outcome", *map(words, levels)), rows, f"By {factor}.")
+        report.table(("Outcome", *map(words, levels)), rows, f"By {factor_name(factor)}.")
 
 
 def _add_regression(report: Report, regression: Regression) -> None:
     report.heading("Regression of the total")
     rows = [
         (
-            f"{c.factor}: {words(c.level)}" if c.level else "Intercept",
+            group(c.factor, c.level) if c.factor and c.level else "Intercept",
             words(c.reference or ""),
             interval(c),
             number(c.t),
@@ -107,7 +109,10 @@ def _add_regression(report: Report, regression: Regression) -> None:
     report.table(("Term", "Compared with", "Coefficient", "t", "p"), rows, caption)
     report.table(
         ("Factor", "F", *_TEST_HEADER, "Partial eta squared"),
-        [(t.factor, *test_cells(t), number(t.partial_eta_squared, 3)) for t in regression.terms],
+        [
+            (factor_name(t.factor), *test_cells(t), number(t.partial_eta_squared, 3))
+            for t in regression.terms
+        ],
     )
 
 
@@ -124,7 +129,5 @@ def _add_crosstabs(report: Report, tables: list[Crosstab]) -> None:
             for level, counts, shares in zip(table.levels, table.counts, table.shares, strict=True):
                 cells = zip(table.categories, counts, shares, strict=True)
                 text = {category: f"{count:,} ({share:.1%})" for category, count, share in cells}
-                rows.append(
-                    (f"{table.factor}: {words(level)}", *(text.get(c, 0) for c in categories))
-                )
+                rows.append((group(table.factor, level), *(text.get(c, 0) for c in categories)))
         report.table(("Group", *map(words, categories)), rows, f"{outcome(name)}.")

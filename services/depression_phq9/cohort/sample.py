@@ -1,6 +1,7 @@
 """Decides which rows are analysed, and accounts for the others."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -17,9 +18,9 @@ from services.depression_phq9.instrument import (
 )
 from services.depression_phq9.scoring import prorate
 from services.depression_phq9.surveys.coding import UNREADABLE, Coding, read_answers
-from services.depression_phq9.surveys.columns import Column, Value
 
 _LARGEST_WEIGHT = 1e15
+_KEY = attrgetter("key")
 
 
 @dataclass(frozen=True)
@@ -94,15 +95,8 @@ def _design_columns(source: Source) -> tuple[Floats, Integers, Integers]:
             detail = f"Row {row}, column '{column.name[:80]}': the weight is negative or too large."
             raise Problem(422, "invalid_cell", detail, "/weight")
         weights[weights < 1 / _LARGEST_WEIGHT] = 0  # SAS can write 0 as 5.4e-79.
-    strata = _codes(source.strata) if source.strata else np.zeros(size, np.int64)
-    return weights, strata, _codes(source.cluster) if source.cluster else np.arange(size)
-
-
-def _codes(column: Column[Value]) -> Integers:
-    """A number for each distinct value, and -1 where it is missing."""
-    seen: dict[float | str, int] = {}
-    keys = (text.casefold() if number is None else number for text, number in column.values)
-    return column.expand((-1 if k == "" else seen.setdefault(k, len(seen)) for k in keys), np.int64)
+    strata = source.strata.groups(_KEY) if source.strata else np.zeros(size, np.int64)
+    return weights, strata, source.cluster.groups(_KEY) if source.cluster else np.arange(size)
 
 
 def _design(weights: Floats, strata: Integers, clusters: Integers, is_complex: bool) -> Design:

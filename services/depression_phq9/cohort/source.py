@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from core.tables import Table, normalise
-from services.depression_phq9.cohort.design import Integers
 from services.depression_phq9.cohort.options import CohortOptions
 from services.depression_phq9.cohort.subset import Condition, conditions
 from services.depression_phq9.demographics import TRAITS
@@ -19,7 +21,7 @@ _BODY_WEIGHT = re.compile(r"body|birth|over|under|kg|lbs?\b|pounds|gain|los[st]|
 
 @dataclass(frozen=True)
 class Source:
-    row_numbers: Integers
+    row_numbers: NDArray[np.int64]
     items: list[Column[int]]
     weight: Column[float | None] | None
     strata: Column[Value] | None

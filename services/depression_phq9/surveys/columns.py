@@ -1,5 +1,6 @@
 """Reads columns whole. Surveys repeat a few values, so each distinct cell is parsed once."""
 
+import unicodedata
 from array import array
 from collections.abc import Callable, Iterable
 from itertools import islice
@@ -21,6 +22,13 @@ class Value(NamedTuple):
     text: str  # Empty where the cell is missing.
     number: float | None
 
+    @property
+    def key(self) -> float | str:
+        """The same for 1 and 1.0, and for spellings that differ in case, spacing or a full stop."""
+        if self.number is not None:
+            return self.number
+        return " ".join(unicodedata.normalize("NFKC", self.text).casefold().split()).rstrip(".\0")
+
 
 def read_value(table: Table, row: Row, column: int) -> Value:
     text = table.text(row, column)
@@ -29,7 +37,7 @@ def read_value(table: Table, row: Row, column: int) -> Value:
     except Problem:
         return Value(text, None)
     # "None" is an answer to questions such as that about schooling.
-    return Value(text if number is not None or text == "None" else "", number)
+    return Value(text if number is not None or text.lower() == "none" else "", number)
 
 
 class Column(Generic[Parsed]):
@@ -57,6 +65,13 @@ class Column(Generic[Parsed]):
     def expand(self, of_each_value: Iterable[Any], dtype: DTypeLike) -> NDArray[Any]:
         """Turn one entry for each of `values` into one for each row."""
         return np.fromiter(of_each_value, dtype)[np.frombuffer(self._codes, np.intc)]
+
+    def groups(self, key: Callable[[Parsed], object]) -> NDArray[np.int64]:
+        """A number for each row, shared by rows with the same key. An empty key gets -1."""
+        seen: dict[object, int] = {"": -1}
+        return self.expand(
+            (seen.setdefault(k, len(seen) - 1) for k in map(key, self.values)), np.int64
+        )
 
 
 def fill(table: Table, columns: Iterable[Column[Any]]) -> NDArray[np.int64]:

@@ -183,3 +183,29 @@ def test_nhanes_2013_2016_matches_the_published_prevalence(analyse, shared_data)
     shares = {group.level: round(100 * group.prevalence.estimate, 1) for group in cohort.groups}
     assert (cohort.n, round(100 * cohort.prevalence.estimate, 1)) == (9942, 8.1)
     assert shares == {"male": 5.5, "female": 10.4}
+
+
+def test_a_factors_levels_are_grouped_as_a_reader_would(analyse, tmp_path):
+    columns = {
+        "Age": ["Prefer not to say", 999, *range(20, 78)],
+        "Gender": ["Female", " ｆemale.", "Male"] * 20,
+        "Education": ["None", "School", "NA"] * 20,
+        "Income": np.arange(60) + 0.5,
+    }
+    cohort = analyse(write_survey(tmp_path / "s.csv", ANSWERS, **columns))
+    assert {group.level: group.n for group in cohort.groups} == {
+        "18-24": 5,
+        "25-34": 10,
+        "35-44": 10,
+        "45-54": 10,
+        "55-64": 10,
+        "65+": 13,
+        "Female": 40,
+        "Male": 20,
+        "None": 20,
+        "School": 20,
+        "up to 15.25": 15,
+        "over 15.25 to 30": 15,
+        "over 30 to 44.75": 15,
+        "over 44.75": 15,
+    }

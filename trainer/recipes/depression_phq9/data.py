@@ -52,20 +52,16 @@ def bands_of(forms: Forms) -> NDArray[np.int64]:
     return np.asarray(BAND[forms.answers.sum(axis=1)])
 
 
-def hide(
-    forms: Forms, counts: int | NDArray[np.int64], rng: np.random.Generator, among: int = ITEMS
-) -> Forms:
-    """Blank `counts` answers of each form, drawn from its first `among` items."""
-    order = np.full(forms.answers.shape, ITEMS)
-    order[:, :among] = rng.random((len(forms), among)).argsort(axis=1)
-    hidden = order < np.reshape(counts, (-1, 1))
+def hide(forms: Forms, counts: int | NDArray[np.int64], rng: np.random.Generator) -> Forms:
+    """Blank `counts` answers of each form, at random."""
+    hidden = rng.random((len(forms), ITEMS)).argsort(axis=1) < np.reshape(counts, (-1, 1))
     return replace(forms, answers=np.where(hidden, UNANSWERED, forms.answers))
 
 
 def read_people(
     files: Sequence[Path], items: Sequence[str], coding: Coding | None, with_media: bool = False
 ) -> People:
-    parts = [_read_file(file, items, coding, with_media) for file in files]
+    parts = [read_complete_forms(file, items, coding, with_media) for file in files]
     forms = Forms.join([part.forms for part in parts])
     if len(forms) < FEWEST_FORMS:
         detail = f"Training needs {FEWEST_FORMS} complete forms, and the data has {len(forms)}."
@@ -76,7 +72,9 @@ def read_people(
     return People(forms, ids, np.concatenate([part.cycles for part in parts]))
 
 
-def _read_file(file: Path, items: Sequence[str], coding: Coding | None, with_media: bool) -> People:
+def read_complete_forms(
+    file: Path, items: Sequence[str], coding: Coding | None, with_media: bool = False
+) -> People:
     with open_table(file, expect=header_signs(items)) as table:
 
         def texts(index: int | None) -> Column[str] | None:
@@ -104,7 +102,7 @@ def _read_file(file: Path, items: Sequence[str], coding: Coding | None, with_med
     )
     if forms.images is not None and not forms.images.any():
         forms = replace(forms, images=None)
-    return People(forms, by_row(ids), by_row(cycles))[(codes < UNANSWERED).all(axis=1)]
+    return People(forms, by_row(ids), by_row(cycles))[codes.max(axis=1) < UNANSWERED]
 
 
 def _demographics(columns: dict[Trait, Column[Value]], size: int) -> NDArray[np.float32]:

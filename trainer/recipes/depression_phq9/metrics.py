@@ -20,14 +20,12 @@ CALIBRATION_BINS = 15
 _MASK_SEED = 0  # Every version and the baseline see the same hidden answers.
 
 
-def hidden_answers(
-    forms: Forms, missing: int | None, rows: int, among: int = ITEMS
-) -> tuple[Forms, Labels]:
+def hidden_answers(forms: Forms, missing: int | None, rows: int) -> tuple[Forms, Labels]:
     """Forms, repeated to about `rows`, less `missing` answers each (None: 1 to 8), and bands."""
     rng = np.random.default_rng(_MASK_SEED)
     forms = forms[np.tile(np.arange(len(forms)), max(1, round(rows / len(forms))))]
     counts = rng.integers(1, ITEMS, len(forms)) if missing is None else missing
-    return hide(forms, counts, rng, among), bands_of(forms)
+    return hide(forms, counts, rng), bands_of(forms)
 
 
 def log_losses(probabilities: Floats, bands: Labels) -> Floats:

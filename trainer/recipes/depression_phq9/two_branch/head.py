@@ -55,7 +55,7 @@ class Cbam(nn.Module):
         by_channel = self.shared(maps.mean(dim=(2, 3))) + self.shared(maps.amax(dim=(2, 3)))
         maps = maps * by_channel.sigmoid()[..., None, None]
         by_position: Tensor = self.spatial(torch.stack([maps.mean(dim=1), maps.amax(dim=1)], dim=1))
-        return maps * by_position.sigmoid()
+        return torch.mul(maps, by_position.sigmoid())
 
 
 class Head(nn.Module):

@@ -1,0 +1,55 @@
+"""`/cohort` through the gateway on files of growing size, and `/score` while it runs."""
+
+import gzip
+import random
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import click
+import psutil
+
+from benchmarks.harness import Stack, data_option, print_table, running_stack
+
+NHANES = "phq9/nhanes_2005_2018.csv.gz"
+DESIGN = {"weight": "WTMEC2YR", "strata": "SDMVSTRA", "cluster": "SDMVPSU"}
+
+
+@click.command()
+@data_option
+@click.option("--rows", multiple=True, default=(1_000, 50_000, 500_000), show_default=True)
+def main(data: Path, rows: tuple[int, ...]) -> None:
+    header, *people = gzip.decompress((data / NHANES).read_bytes()).splitlines(keepends=True)
+    results = []
+    with running_stack("phq9") as stack:
+        for count in rows:
+            file = header + b"".join(random.Random(0).choices(people, k=count))
+            results.append((count, "json", *_measure(stack, file, DESIGN)))
+        results.append((count, "html", *_measure(stack, file, DESIGN | {"format": "html"})))
+    columns = ("Rows", "Format", "Seconds", "Peak MB", "/score median ms", "/score slowest ms")
+    print_table("NHANES resampled: weights, strata, clusters and five factors", columns, results)
+
+
+def _measure(stack: Stack, file: bytes, fields: dict[str, str]) -> tuple[float, ...]:
+    service = stack.processes()["phq9"]
+    waits, peak = [], 0
+    started = time.perf_counter()
+    with ThreadPoolExecutor(1) as thread:
+        cohort = thread.submit(
+            stack.client.post, "/v1/phq9/cohort", files={"file": file}, data=fields
+        )
+        while not cohort.done():
+            asked = time.perf_counter()
+            stack.client.post("/v1/phq9/score", json={"answers": [1] * 9}).raise_for_status()
+            waits.append(1000 * (time.perf_counter() - asked))
+            with suppress(psutil.NoSuchProcess):
+                peak = max([peak, *(child.memory_info().rss for child in service.children())])
+            time.sleep(0.02)
+    cohort.result().raise_for_status()
+    return time.perf_counter() - started, peak / 1e6, statistics.median(waits), max(waits)
+
+
+if __name__ == "__main__":
+    main()
