@@ -32,7 +32,6 @@ def create_application(
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,  # A redirect would name a service's inner address.
-        strict_content_type=False,  # That guards cookies, and keys are never in one.
         # FastAPI's own telemetry records exception messages, which can quote input.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Coroutine
 from typing import Any, get_type_hints
 
+from fastapi import params
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
@@ -18,47 +19,52 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 class _JsonRequest(Request):
+    """Takes its body for JSON whatever the content type says, as `curl -d` calls it a form."""
+
+    def __init__(self, request: Request) -> None:
+        headers = request.scope["header_map"]
+        if headers.get(b"content-type", b"").lower().startswith(b"multipart/"):
+            raise Problem(415, "json_expected", "This route takes JSON, not a form.", "")
+        request.scope["headers"] = list((headers | {b"content-type": b"application/json"}).items())
+        super().__init__(request.scope, request.receive)
+
     async def json(self) -> Any:
         # Unlike the standard parser, this one refuses deep nesting and lone surrogates.
         try:
             return from_json(await self.body())
         except ValueError as error:
-            raise invalid_request(
-                [{"type": "json_invalid", "ctx": {"error": error}}], None
-            ) from None
+            errors = [{"type": "json_invalid", "ctx": {"error": error}}]
+            raise invalid_request(errors, None) from None
 
 
 class Route(APIRoute):
     """Serves `async def endpoint(body: Schema)` without FastAPI's dependency machinery.
 
-    Such an endpoint reads JSON whatever the content type says, and is cancelled when its client
-    leaves. Any other signature takes FastAPI's usual path.
+    Such an endpoint is cancelled when its client leaves. Any other takes FastAPI's usual path.
     """
 
     def get_route_handler(self) -> Handler:
-        parameters = inspect.signature(self.endpoint).parameters
-        if (
-            len(parameters) == 1
-            and inspect.iscoroutinefunction(self.endpoint)
-            and not self.dependant.dependencies
-            and self.body_field is not None
-        ):
-            [name] = parameters
-            schema = get_type_hints(self.endpoint, include_extras=True)[name]
-            if inspect.isclass(schema) and issubclass(schema, BaseModel):
-                return self._direct_handler(schema)
+        usual_handler = super().get_route_handler()
+        if self.body_field is None or isinstance(self.body_field.field_info, params.Form):
+            return usual_handler
+        schema = self._only_parameter()
+        handle = self._direct_handler(schema) if schema else usual_handler
 
-        handle = super().get_route_handler()
+        async def json_handler(request: Request) -> Response:
+            return await handle(_JsonRequest(request))
 
-        async def usual_handler(request: Request) -> Response:
-            return await handle(_JsonRequest(request.scope, request.receive))
+        return json_handler
 
-        return usual_handler
+    def _only_parameter(self) -> type[BaseModel] | None:
+        names = list(inspect.signature(self.endpoint).parameters)
+        if len(names) > 1 or self.dependant.dependencies:
+            return None
+        schema = get_type_hints(self.endpoint, include_extras=True)[names[0]]
+        is_schema = inspect.isclass(schema) and issubclass(schema, BaseModel)
+        return schema if is_schema and inspect.iscoroutinefunction(self.endpoint) else None
 
     def _direct_handler(self, schema: type[BaseModel]) -> Handler:
         async def handler(request: Request) -> Response:
-            if request.headers.get("content-type", "").lower().startswith("multipart/"):
-                raise Problem(415, "json_expected", "This route takes JSON, not a form.", "")
             body = _parse(schema, await request.body())
             with CancelOnDisconnect(request.receive):
                 reply = await self.endpoint(body)

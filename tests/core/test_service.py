@@ -64,8 +64,8 @@ def client(home, monkeypatch):
 
 @pytest.fixture(params=["/v1/sum", "/v1/sum/named"])
 def post(request, client):
-    """Both the direct path and FastAPI's own."""
-    headers = {"Content-Type": "application/json"}
+    """Both the direct path and FastAPI's own, under the content type that `curl -d` sends."""
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
     return lambda body: client.post(request.param, content=body, headers=headers)
 
 
@@ -73,11 +73,6 @@ def test_a_reply_has_warnings_and_a_request_id(post):
     reply = post('{"numbers": [1, 2.0, null]}')
     assert reply.json() == {"total": 3, "warnings": []}
     assert reply.headers["x-request-id"]
-
-
-def test_json_is_read_under_curls_default_content_type(client):
-    headers = {"Content-Type": "application/x-www-form-urlencoded"}
-    assert client.post("/v1/sum", content='{"numbers":[4]}', headers=headers).json()["total"] == 4
 
 
 @pytest.mark.parametrize(
