@@ -41,8 +41,6 @@ def command(file: Path, output: Path | None, **choices: Any) -> None:
         raise click.BadParameter("It would overwrite the survey file.", param_hint="--output")
     if output and output.suffix.lower() in (".html", ".htm"):
         choices["format"] = choices["format"] or "html"
-    if len(choices["items"]) == 1:
-        choices["items"] = choices["items"][0].split(",")
     try:
         options = CohortOptions(**{name: value for name, value in choices.items() if value})
     except ValidationError as error:

@@ -51,11 +51,12 @@ class LinearModel:
             raise NotEstimableError("too few rows have a value for every factor")
         dummies = [indicators(f.codes, len(f.levels))[:, 1:] for f in self.factors]
         self._x = sparse.hstack([sparse.csr_array(np.ones((design.size, 1))), *dummies], "csr")
-        if np.linalg.matrix_rank((self._x.T @ self._x).toarray()) < ends[-1]:
-            raise NotEstimableError("some factors repeat one another; name fewer in `group_by`")
         weighted = self._x.T.multiply(design.weights).tocsr()
+        gram = (weighted @ self._x).toarray()
+        if np.linalg.matrix_rank(gram) < ends[-1]:
+            raise NotEstimableError("some factors repeat one another; name fewer in `group_by`")
         self._outcomes = outcomes[rows].astype(float)
-        self._inverse = np.linalg.pinv((weighted @ self._x).toarray(), hermitian=True)
+        self._inverse = np.linalg.inv(gram)
         self._beta = self._inverse @ (weighted @ self._outcomes)
         self._residuals = self._outcomes - self._x @ self._beta
         self._error = self._residuals.T @ (self._residuals * design.weights[:, None])
@@ -144,10 +145,10 @@ class LinearModel:
         for factor, span in zip(self.factors, self._spans, strict=True):
             hypothesis, df = self._hypothesis(span)[among], span.stop - span.start
             roots = linalg.eigvalsh(hypothesis, hypothesis + error)
-            # statsmodels drops roots under its tolerance, and fails if none is left.
-            table = multivariate_stats(
-                roots.clip(min=1e-12), len(varying), df, self._residual_df, 0
-            )
+            # statsmodels drops roots under its tolerance, and fails if none is left. At one small
+            # sample size it divides by zero, which a NumPy number turns into a missing figure.
+            roots, residual_df = roots.clip(min=1e-12), np.float64(self._residual_df)
+            table = multivariate_stats(roots, len(varying), df, residual_df, tolerance=0)
             tests = {}
             for name, row in _MANOVA_ROWS.items():
                 value, numerator, denominator, f, p = table.loc[row]

@@ -23,7 +23,12 @@ _ASK = "Name the nine columns, in the form's order, with `items`."
 
 def header_signs(items: Sequence[str] = ()) -> Expect:
     """What tells the header from a title above it, and the data from a code book's sheet."""
-    return items or _is_header
+    return _listed(items) or _is_header
+
+
+def _listed(items: Sequence[str]) -> Sequence[str]:
+    """The nine may also come as one text, with commas between them."""
+    return items[0].split(",", ITEMS) if len(items) == 1 else items
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -46,7 +51,7 @@ def respondent_columns(table: Table) -> list[int]:
 
 def item_columns(table: Table, items: Sequence[str] = ()) -> list[int]:
     if items:
-        columns = [named_column(table, name, "items") for name in items]
+        columns = [named_column(table, name, "items") for name in _listed(items)]
         if len(columns) != ITEMS or len(set(columns)) != ITEMS:
             raise Problem(422, "invalid_items", "`items` needs nine different columns.", "/items")
         return columns

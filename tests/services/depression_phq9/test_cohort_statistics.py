@@ -137,3 +137,11 @@ def test_a_tiny_or_degenerate_file_gets_figures_or_a_refusal(analyse, file, rows
     else:
         assert cohort.n + sum(group.count for group in cohort.left_out) == cohort.rows_read
         assert sum(band.estimate for band in cohort.bands) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("people", range(11, 15))
+def test_a_manova_with_barely_enough_people(analyse, tmp_path, people):
+    answers = np.random.default_rng(0).integers(0, 4, (people, 9))
+    file = write_survey(tmp_path / "s.csv", answers, sex=np.arange(people) % 2)
+    [manova] = analyse(file, coding="0-3").manova
+    assert manova.wilks.df_denominator == pytest.approx(people - 10)
