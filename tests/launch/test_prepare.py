@@ -1,0 +1,67 @@
+import json
+import shutil
+
+import pytest
+
+from tests.support.stack import publish
+from trainer.prepare import prepare
+from trainer.starter_files import STARTER_FILE, Starter, find_starters
+
+NAME = "phq9/estimate"
+
+
+@pytest.fixture
+def starter(tmp_path):
+    [shipped] = find_starters("phq9")
+    return Starter(shutil.copytree(shipped.folder, tmp_path / "starter"))
+
+
+@pytest.fixture
+def prepared(store, starter, tmp_path):
+    """Prepare, and give the version that is then live."""
+
+    def run():
+        assert prepare(store, [starter], tmp_path / "scratch", print) == {}
+        return store.live_version(NAME)
+
+    return run
+
+
+def release_anew(starter):
+    path = starter.folder / STARTER_FILE
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"seed": 12345}))
+
+
+def test_an_interrupted_run_is_finished_and_its_leftovers_are_not_published(
+    store, prepared, tmp_path
+):
+    version = prepared()
+    store.storage.remove(f"models/{NAME}/live.json")
+    (tmp_path / "scratch").mkdir()
+    (tmp_path / "scratch" / "leftover").touch()
+    assert prepared() == version
+    assert not (tmp_path / "scratch").exists()
+
+
+def test_a_new_starter_replaces_the_old_one_but_respects_a_rollback(store, starter, prepared):
+    old = prepared()
+    release_anew(starter)
+    assert prepared() != old
+    store.rollback(NAME)
+    assert prepared() == old
+
+
+def test_a_new_starter_leaves_a_users_own_model_live(store, starter, prepared, tmp_path):
+    folder, manifest = store.fetch(NAME, prepared())
+    copy = shutil.copytree(folder, tmp_path / "own")
+    own = publish(store, copy, manifest.model_copy(update={"starter": None}))
+    release_anew(starter)
+    assert prepared() == own
+
+
+def test_a_starter_that_fails_is_reported_and_the_rest_go_on(store, starter, tmp_path):
+    shutil.rmtree(starter.weights)
+    failures = prepare(store, [starter, *find_starters("battery")], tmp_path / "scratch", print)
+    assert list(failures) == [NAME]
+    assert "not prepared" in store.note(NAME)
+    assert store.live_version("battery/life")
