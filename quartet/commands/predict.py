@@ -14,8 +14,10 @@ Each service's options (/docs describes them):
   all              id_column, sheet, model_version
   phq9             items (nine times), coding, scheme
   depression-text  text_column, explain
-  summarizer       method, language, max_words, max_sentences, beams
-  battery          nominal_capacity_ah, eol_fraction, chemistry, columns
+  summarizer       method, language, max_words, max_sentences, beams,
+                   return_text
+  battery          nominal_capacity_ah, eol_fraction, chemistry, columns,
+                   history
 """
 
 

@@ -60,9 +60,9 @@ class Overview:
             yield ", ".join(f"{name} {count:,}" for name, count in self._outcomes.most_common())
         if self._self_harm:
             yield f"Flagged for self-harm: {self._self_harm:,}. A person must follow these up."
-        if self._cells:
+        if len(self._cells) > 1:
             yield "Nearest their end:"
-            yield from (f"  {name or 'the cell':24} {_life(cell)}" for name, cell in self._cells)
+        yield from (f"  {name or 'The cell'}: {_life(cell)}" for name, cell in self._cells)
         yield from self._closing
 
 

@@ -1,9 +1,12 @@
 import csv
+import io
 import json
+from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
 
+from core.batch import MAX_BATCHES_AT_ONCE
 from core.tables import open_table
 from quartet.cli import main
 from quartet.results.journal import Journal
@@ -103,3 +106,10 @@ def test_status_shows_each_model_and_what_is_missing(quartet, client):
     assert run.exit_code == 0
     assert client.models.get("battery/life")["live"] in run.stdout
     assert "summarizer/bart-en has no live version" in run.stdout
+
+
+def test_callers_who_leave_mid_batch_give_their_places_back(client):
+    rows = b"answers\n" + b'"[0,0,0,0,0,0,0,0,0]"\n' * 5_000
+    for _ in range(MAX_BATCHES_AT_ONCE + 2):
+        with closing(iter(client.phq9.batch(io.BytesIO(rows)))) as lines:
+            assert next(lines)["result"]["total"] == 0

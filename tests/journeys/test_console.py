@@ -160,6 +160,9 @@ def test_a_search_converges_and_its_version_is_promoted_and_rolled_back(page, cl
     assert client.models.get(TEXT_MODEL)["live"] == before
 
     press(page, "Jobs and data")
+    page.get_by_role("button", name="Open").first.click()
+    press(page.get_by_role("region", name="Job", exact=True), "Report")
+    expect(page.frame_locator("iframe").locator("h1")).to_contain_text(TEXT_MODEL)
     rows = page.get_by_role("region", name="Uploaded data").locator("tbody tr")
     count = len(client.training.datasets()["datasets"])
     expect(rows).to_have_count(count)

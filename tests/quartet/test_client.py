@@ -10,7 +10,9 @@ import httpx
 import numpy as np
 import pytest
 
+from core.catalog import SERVICES
 from quartet import ApiError, Client, QuartetError, Unreachable
+from quartet.commands import predict
 from tests.quartet import client_types
 
 PROBLEM = {"Content-Type": "application/problem+json"}
@@ -182,3 +184,13 @@ def test_the_client_has_every_route_and_sends_only_what_each_takes(document):
             assert set(schema.get("required", ())) <= set(sent) <= set(schema["properties"]), path
     routes = {(method, path) for path, methods in document["paths"].items() for method in methods}
     assert routes - reached == {("get", "/healthz"), ("get", "/readyz/{service}")}
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_the_help_of_predict_lists_each_batch_field(document, service):
+    content = document["paths"][f"/v1/{service}/batch"]["post"]["requestBody"]["content"]
+    form = document["components"]["schemas"][client_types.body_of(content["multipart/form-data"])]
+    epilog = re.sub(r",\s+", ", ", predict.command.epilog)
+    lines = re.findall(rf"^ +(?:all|{service}) +(.*)", epilog, re.MULTILINE)
+    listed = {name.split()[0] for line in lines for name in line.split(", ")}
+    assert listed == set(form["properties"]) - {"file", "start"}

@@ -1,5 +1,5 @@
 import { h, show, svg } from "./dom.js";
-import { figure } from "./format.js";
+import { number } from "./format.js";
 
 const HEIGHT = 280;
 const MARGIN = { top: 26, right: 14, bottom: 42, left: 48 };
@@ -13,7 +13,8 @@ function axis(values, from, to, count, smallestStep = 0) {
   low = Math.floor(low / step + 1e-9) * step;
   high = Math.ceil(high / step - 1e-9) * step;
   const ticks = Array.from({ length: Math.round((high - low) / step) + 1 }, (_, at) => low + at * step);
-  return { ticks, at: (value) => from + ((value - low) / (high - low)) * (to - from) };
+  const digits = Math.max(0, -Math.floor(Math.log10(step)));
+  return { ticks, name: (tick) => number(tick, digits), at: (value) => from + ((value - low) / (high - low)) * (to - from) };
 }
 
 function draw({ label, x: xName, y: yName, series }, width) {
@@ -31,9 +32,9 @@ function draw({ label, x: xName, y: yName, series }, width) {
     { width, height: HEIGHT, role: "img", "aria-label": label },
     y.ticks.map((tick) => [
       svg("line", { class: "grid", x1: left, x2: right, y1: y.at(tick), y2: y.at(tick) }),
-      text(figure(tick), { x: left - 8, y: y.at(tick) + 4 }, "end"),
+      text(y.name(tick), { x: left - 8, y: y.at(tick) + 4 }, "end"),
     ]),
-    x.ticks.map((tick) => text(figure(tick), { x: x.at(tick), y: bottom + 18 }, "middle")),
+    x.ticks.map((tick) => text(x.name(tick), { x: x.at(tick), y: bottom + 18 }, "middle")),
     text(xName, { x: (left + right) / 2, y: HEIGHT - 4 }, "middle"),
     text(yName, { x: 0, y: 11 }, "start"),
     series.map(mark),

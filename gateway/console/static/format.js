@@ -5,9 +5,11 @@ export function number(value, digits = 0) {
   return value == null ? NONE : value.toLocaleString("en", options);
 }
 
-/** Four significant digits, for figures of unknown size. */
+/** A metric of unknown size, with as many decimals as suit it. */
 export function figure(value) {
-  return typeof value === "number" ? value.toLocaleString("en", { maximumSignificantDigits: 4 }) : String(value ?? NONE);
+  const size = Math.abs(value);
+  if (size > 0 && size < 0.01) return value.toPrecision(2);
+  return number(value, size < 10 ? 3 : size < 1000 ? 1 : 0);
 }
 
 export function percent(fraction, digits = 0) {

@@ -35,7 +35,7 @@ export function workspace({ title, inputs, action, example, call, run, waiting, 
     try {
       await run(call(), display, signal);
     } catch (error) {
-      if (!signal.aborted) display(failure(error));
+      if (!signal.aborted) display(error.shownFirst, failure(error));
       outcome = "Failed";
     }
     if (signal.aborted) return;

@@ -105,7 +105,7 @@ def test_a_file_that_inflates_past_the_limit_is_refused(pack, monkeypatch):
         (b"", "unreadable_file"),
         (gzip.compress(CSV)[:-9], "unreadable_file"),
         (workbook(data=SHEET)[:900], "unreadable_file"),
-        (zipped({"xl/workbook.xml": "<", "other": ""}), "unreadable_file"),
+        (zipped({"xl/workbook.xml": "<", "other": "x"}), "unreadable_file"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "unreadable_file"),
         (b"$FL2" + bytes(200), "unreadable_file"),
         (b"%PDF-1.7\n", "unsupported_file"),

@@ -48,7 +48,7 @@ function cell(item) {
     ),
     reason && notice("warn", reason.message),
     forecastChart(item.result),
-    warnings(item.result).filter((warning) => warning.textContent !== reason?.message),
+    warnings({ warnings: item.result.warnings.filter(({ code }) => code !== reason?.code) }),
   ];
 }
 

@@ -2,7 +2,7 @@ import { exampleFile, json, Problem, send } from "../api.js";
 import { h, show } from "../dom.js";
 import { chance, words } from "../format.js";
 import { field, fileDrop, linesIn, radios, select } from "../inputs.js";
-import { badge, bar, failure, helpPrompt, notice, report, stat, versionOf } from "../outputs.js";
+import { badge, bar, helpPrompt, notice, report, stat, versionOf } from "../outputs.js";
 import { tabs, workspace } from "../workspace.js";
 
 const QUESTIONS = [
@@ -62,8 +62,9 @@ function questionnaire() {
     async run(call, display, signal) {
       const help = call.json.answers[8] > 0 && helpPrompt(SEEK_HELP);
       if (call.json.answers.every((answer) => answer === null)) throw new Problem({ detail: "No question is answered yet." });
-      const reply = await json(call, { signal }).catch((error) => error);
-      if (reply instanceof Error) return display(help, failure(reply));
+      const reply = await json(call, { signal }).catch((error) => {
+        throw Object.assign(error, { shownFirst: help });
+      });
       display(
         help,
         reply.probabilities ? estimate(reply) : score(reply),

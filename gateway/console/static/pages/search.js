@@ -15,6 +15,7 @@ function form({ recipes, optimizers }, context) {
   const optimizer = select(Object.fromEntries(optimizers.map((name) => [name, OPTIMIZERS[name] ?? name])));
   const trials = h("input", { type: "number", min: 0, required: true });
   const options = h("textarea", { rows: 2, placeholder: "{}", spellcheck: "false" });
+  let example;
   const optionHelp = h("dl.hint");
   const terms = (pairs) => pairs.map(([name, meaning]) => [h("dt", name), h("dd", meaning)]);
 
@@ -56,7 +57,7 @@ function form({ recipes, optimizers }, context) {
     waiting: "The search converges here. Its winner goes live only if you promote it.",
     layout: "wide-result",
     async example() {
-      drop.file = await exampleFile(EXAMPLE.file);
+      drop.file = example = await exampleFile(EXAMPLE.file);
       recipe.value = EXAMPLE.recipe;
       describe();
       trials.value = EXAMPLE.trials;
@@ -73,7 +74,7 @@ function form({ recipes, optimizers }, context) {
         await send({ method: "DELETE", path: `/v1/training/datasets/${request.json.dataset}` }).catch(() => {});
         throw error;
       });
-      await watch(job.id, display, signal, context);
+      await watch(job.id, display, signal, { ...context, isExample: upload.form.file === example });
     },
   });
 }

@@ -24,13 +24,13 @@ function convergence(trials) {
   return complete.length > 0 && chart({ label: "Loss of each trial", x: "Trial", y: "Validation loss", series });
 }
 
-function verdict(job, { isAdmin }) {
+function verdict(job, { isAdmin, isExample }) {
   const { metric, candidate, live, baseline, passed, reason } = job.assessment;
   const rivals = [candidate, live, baseline].filter(Boolean);
   const names = Object.keys(candidate.metrics).sort((a, b) => (b === metric) - (a === metric));
   const cell = ({ metrics, intervals }, name) => [
     figure(metrics[name]),
-    intervals[name] && h("span.hint", ` ${intervals[name].map(figure).join(" to ")}`),
+    intervals[name] && h("span.hint", ` (${intervals[name].map(figure).join("–")})`),
   ];
   const [outcome, reading] = [h(".stack"), h(".stack")];
   async function goLive() {
@@ -38,16 +38,17 @@ function verdict(job, { isAdmin }) {
     if (reply) show(outcome, notice("good", `Version ${reply.live} is live.`), warnings(reply));
   }
   return [
-    h("h3", "On the same held-out data"),
+    h("h3", "On the same held-out data, with 95% intervals"),
     table(
       "Comparison",
       ["Metric", ...rivals.map(({ name }) => words(name))],
       names.map((name) => [name === metric ? h("strong", name) : name, ...rivals.map((scores) => cell(scores, name))]),
     ),
     notice(passed ? "good" : "warn", reason),
+    isExample && notice("warn", "This version learnt from made-up sentences. If you promote it, roll back before real use."),
     h(
       ".actions",
-      isAdmin && !job.promoted && actionButton(passed ? "button.primary" : "button", "Promote", goLive, outcome),
+      isAdmin && !job.promoted && actionButton(passed && !isExample ? "button.primary" : "button", "Promote", goLive, outcome),
       reportButton(`/v1/training/jobs/${job.id}/report`, reading),
     ),
     outcome,
