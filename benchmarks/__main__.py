@@ -13,6 +13,7 @@ import benchmarks
 DEFAULT_TOPICS = (
     "serving",
     "routes",
+    "summarizer_extractive",
     "depression_text",
 )
 TOPICS = [

@@ -1,5 +1,7 @@
-"""The extractive method through the gateway, against sumy called as a library."""
+"""The extractive method against sumy, which is a library and so pays for no HTTP."""
 
+import asyncio
+import os
 import time
 from itertools import accumulate
 from pathlib import Path
@@ -8,10 +10,13 @@ from statistics import fmean
 import click
 
 from benchmarks.harness import Stack, data_option, print_table, run_peer, running_stack
+from benchmarks.harness.stack import STORE
 from core.tables import open_table
 from services.summarizer.corpus import Article, read_articles
+from services.summarizer.engine import Engine
 from services.summarizer.lexicon import Language
 from services.summarizer.rouge import average, rouge
+from services.summarizer.schemas import SummarizeRequest
 from services.summarizer.sentences import split
 from services.summarizer.words import count_words, first_words
 
@@ -33,13 +38,16 @@ def main(data: Path, count: int) -> None:
     with running_stack("summarizer") as stack:
         _wait_for_bart(stack)
         _quartet(stack, texts[:5])
-        results = {"Quartet": _quartet(stack, texts)} | _sumy(texts)
+        results = {
+            "Quartet, as a library": asyncio.run(_in_process(texts)),
+            "Quartet, through the gateway": _quartet(stack, texts),
+        } | _sumy(texts)
         ours = {words: _quartet(stack, [text])[0] for words, text in long_texts.items()}
     print_table(
         f"{count} articles, one at a time",
-        ["Method", "ms an article", "Times Quartet's", "Words", "ROUGE-1", "ROUGE-2", "ROUGE-L"],
+        ["Method", "ms an article", "Words", "ROUGE-1", "ROUGE-2", "ROUGE-L"],
         [
-            [name, 1000 * took / count, took / results["Quartet"][0], *_quality(made, articles)]
+            [name, 1000 * took / count, *_quality(made, articles)]
             for name, (took, made) in results.items()
         ],
     )
@@ -74,7 +82,7 @@ def _ink(text: str) -> int:
 
 def _wait_for_bart(stack: Stack) -> None:
     """It loads in the background, which would disturb the timing."""
-    request = {"text": "It rained.", "language": "en", "method": "hybrid"}
+    request = {"text": "She said that it rained.", "method": "hybrid"}
     stack.client.post("/v1/summarizer/summarize", json=request)
 
 
@@ -82,6 +90,15 @@ def _quartet(stack: Stack, texts: list[str]) -> tuple[float, list[str]]:
     start = time.perf_counter()
     replies = [stack.client.post("/v1/summarizer/summarize", json={"text": one}) for one in texts]
     summaries = [reply.raise_for_status().json()["summary"] for reply in replies]
+    return time.perf_counter() - start, summaries
+
+
+async def _in_process(texts: list[str]) -> tuple[float, list[str]]:
+    os.environ.setdefault("QUARTET_STORE_URL", str(STORE))
+    engine = Engine()
+    await engine.summarize(SummarizeRequest(text=texts[0]))
+    start = time.perf_counter()
+    summaries = [(await engine.summarize(SummarizeRequest(text=one))).summary for one in texts]
     return time.perf_counter() - start, summaries
 
 

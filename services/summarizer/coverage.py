@@ -24,7 +24,8 @@ class Coverage(BaseModel):
     def chances(self, document: Document, scores: Floats) -> Floats:
         """A row for each term of the vocabulary, and a column for each of `USES`."""
         features = term_features(document, scores, self.common_words)
-        return 0.5 + 0.5 * np.tanh(features @ np.array(self.weights).T / 2)
+        log_odds: Floats = features @ np.array(self.weights).T
+        return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
 def term_features(document: Document, scores: Floats, common_words: dict[str, float]) -> Floats:

@@ -109,9 +109,8 @@ class Document:
     def among(self, words: frozenset[str]) -> Flags:
         """For each term of the vocabulary, whether it is one of these words."""
         found = np.zeros(len(self.vocabulary), dtype=bool)
-        found[[self.vocabulary[word] for word in filter(self.vocabulary.__contains__, words)]] = (
-            True
-        )
+        present = filter(self.vocabulary.__contains__, words)
+        found[[self.vocabulary[word] for word in present]] = True
         return found
 
     def terms_of(self, sentence: int) -> Integers:

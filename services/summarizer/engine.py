@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from contextlib import aclosing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from core.live import LiveModel, Loaded
@@ -12,7 +13,7 @@ from services.summarizer.bart import Bart
 from services.summarizer.document import Document
 from services.summarizer.draft import Draft
 from services.summarizer.forest import Forest
-from services.summarizer.language import resolve_language
+from services.summarizer.language import obvious_language, resolve_language
 from services.summarizer.lexicon import Language
 from services.summarizer.model import load_bart, load_forest
 from services.summarizer.schemas import Method, SummarizeReply, SummarizeRequest, SummarySentence
@@ -72,32 +73,27 @@ class Engine:
         self, request: SummarizeRequest, choose: ChooseModels | None = None
     ) -> AsyncGenerator[Step, None]:
         """Each sentence when it is final, then the reply. Closing this stops the work."""
-        document = await self.quick.run(_read, request)
-        choose = choose or self.choose
-        models = await choose(document.language, request.method, request.model_version)
+        text, declared = request.text, request.language
+        language = obvious_language(text, declared) or await self.quick.run(
+            resolve_language, text, declared
+        )
+        if request.method == "abstractive":
+            methods.check_abstractive_size(text)
+        models = await (choose or self.choose)(language, request.method, request.model_version)
+        work = partial(_steps, request, language, models)
         if models.bart is None:
-            for step in await self.quick.run(
-                list, _steps(request, document, models, lambda: False)
-            ):
+            for step in await self.quick.run(list, work(lambda: False)):
                 yield step
             return
-        stream = self.slow.stream(lambda cancelled: _steps(request, document, models, cancelled))
-        async with aclosing(stream):
+        async with aclosing(self.slow.stream(work)) as stream:
             async for step in stream:
                 yield step
 
 
-def _read(request: SummarizeRequest) -> Document:
-    language = resolve_language(request.text, request.language)
-    document = Document.read(request.text, language, request.title)
-    if request.method == "abstractive":
-        methods.check_abstractive_size(document)
-    return document
-
-
 def _steps(
-    request: SummarizeRequest, document: Document, models: Models, cancelled: IsCancelled
+    request: SummarizeRequest, language: Language, models: Models, cancelled: IsCancelled
 ) -> Generator[Step, None, None]:
+    document = Document.read(request.text, language, request.title)
     budget = Budget(request.max_words, request.max_sentences)
     ratings = models.forest.model.rate(document)
     draft = Draft(document, budget)
@@ -105,12 +101,12 @@ def _steps(
         yield from methods.extractive(ratings, budget, draft)
     else:
         method = methods.hybrid if request.method == "hybrid" else methods.abstractive
-        writer = Writer(models.bart.model, document.language, request.beams, cancelled)
+        writer = Writer(models.bart.model, language, request.beams, cancelled)
         yield from method(ratings, budget, draft, writer)
     yield SummarizeReply(
         summary=draft.text(),
         method=request.method,
-        language=document.language,
+        language=language,
         sentences=draft.sentences,
         warnings=draft.warnings,
         model_version=models.version,

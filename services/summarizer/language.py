@@ -18,13 +18,28 @@ DECLARED_MARGIN = 40.0
 _LANGUAGES: tuple[Language, ...] = get_args(Language)
 # Short Indonesian is often taken for Malay or Javanese, and English for Nigerian Pidgin.
 _KIN: dict[Language, tuple[str, ...]] = {"en": ("en", "pcm"), "id": ("id", "ms", "jv")}
+# Malay shares Indonesian's small words, but not these spellings.
+_MALAY = frozenset(
+    {"bahawa", "iaitu", "kerana", "kesihatan", "mahu", "peratus", "sahaja", "syarikat"}
+    | {"isnin", "jumaat", "khamis", "mesyuarat", "parti", "universiti"}
+)
 _SUPPORTED = "English (`en`) and Indonesian (`id`)"
+
+
+def obvious_language(text: str, declared: Language | None) -> Language | None:
+    """The answer for ordinary prose, in microseconds. None leaves it to `resolve_language`."""
+    words = terms(_sample(text))
+    found = _by_markers(words)
+    return found if declared in (None, found) and _MALAY.isdisjoint(words) else None
 
 
 def resolve_language(text: str, declared: Language | None) -> Language:
     """The text's language. A declared one is believed unless the text is clearly in another."""
     sample = _sample(text)
-    found = _by_markers(terms(sample)) or _by_letters(sample, declared)
+    words = terms(sample)
+    found = _by_markers(words) or _by_letters(sample, declared)
+    if found == "id" and declared is None and len(_MALAY.intersection(words)) > 1:
+        found = None
     if found is None:
         detail = f"The text does not seem to be in a supported language. These are {_SUPPORTED}."
         if declared is None:

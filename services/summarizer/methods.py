@@ -5,7 +5,6 @@ from contextlib import closing
 from math import ceil
 
 from core.errors import Problem
-from services.summarizer.document import Document
 from services.summarizer.draft import Draft, copied, generated
 from services.summarizer.faithfulness import Checker, Fault
 from services.summarizer.language import is_in_other_language
@@ -71,8 +70,8 @@ def hybrid_sentences(ratings: Ratings, budget: Budget) -> list[Sentence]:
     return [ratings.document.sentences[index] for index in select(ratings, Budget(words))]
 
 
-def check_abstractive_size(document: Document) -> None:
-    if document.total_words > MAX_ABSTRACTIVE_WORDS:
+def check_abstractive_size(text: str) -> None:
+    if count_words(text) > MAX_ABSTRACTIVE_WORDS:
         detail = (
             f"`abstractive` reads at most {MAX_ABSTRACTIVE_WORDS:,} words. "
             "Use `hybrid` or `extractive` for a longer text."
@@ -105,9 +104,11 @@ def _rewrite(
 
     passages = _affordable(passages, ratings, budget, draft)
     for place, passage in enumerate(passages):
+        if writer.cancelled():
+            return
         share = _share(budget, draft, len(passages) - place, len(passages))
         yield from _rewrite_passage(passage, share, draft, writer)
-    if not draft.sentences and not writer.cancelled():
+    if not draft.sentences:
         draft.warn(
             "not_rewritten", "The model wrote no whole sentence that fits, so some are copied."
         )

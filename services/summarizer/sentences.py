@@ -86,9 +86,8 @@ def is_finished(sentence: str) -> bool:
 
 
 def _block_sentences(block: str, language: Language) -> Iterator[tuple[int, int, bool]]:
-    masked = _QUOTATION.sub(
-        _mask_quotation, block if block.isprintable() else _BREAKS.sub(" ", block)
-    )
+    spaced = block if block.isprintable() else _BREAKS.sub(" ", block)
+    masked = _QUOTATION.sub(_mask_quotation, spaced)
     if masked.islower():
         masked = _LOWER_CASE_START.sub(lambda letter: letter[0].upper(), masked)
     for span in _boundaries(block, masked, language):

@@ -11,7 +11,7 @@ from services.summarizer.passages import GIST_TOKENS, Passage
 from services.summarizer.sentences import Sentence, is_finished, split
 from services.summarizer.words import TOKEN, count_words, tokens, unwrap
 
-_SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?](?:\s|$))")
+_SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?]\s)")
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Writer:
         """Finished sentences, as they are written. Stops early at one that passes `most_words`."""
         text = passage.text
         if passage.overflow is not None:
-            with closing(self._write(passage.overflow.text, most_words, GIST_TOKENS)) as gist:
+            with closing(self._write(passage.overflow.text, GIST_TOKENS, GIST_TOKENS)) as gist:
                 joined = f"{text} {next(gist, '')}".rstrip()
             if self.bart.count_tokens(joined) <= self.bart.max_input_tokens:
                 text = joined
@@ -41,16 +41,18 @@ class Writer:
         with closing(pieces):
             for piece in pieces:
                 pending = _SPACE_BEFORE_MARK.sub("", pending + piece)
-                *whole, last = split(pending, self.language) or [None]
+                found = split(pending, self.language)
+                if len(found) < 2:
+                    if count_words(pending) > words + 1:
+                        return
                 # A boundary is sure once the next word is complete, and no quotation is open.
-                if whole and last and last.words > 1 and pending[: last.start].count('"') % 2 == 0:
-                    yield from _finished(whole)
-                    words -= sum(sentence.words for sentence in whole)
-                    pending = pending[last.start :]
-                elif not whole and count_words(pending) > words + 1:
-                    return
+                elif found[-1].words > 1 and pending.count('"', 0, found[-1].start) % 2 == 0:
+                    yield from _finished(found[:-1])
+                    words -= sum(sentence.words for sentence in found[:-1])
+                    pending = pending[found[-1].start :]
         # Cut off at "Dr.", a sentence looks finished. It is only if another could follow it.
-        yield from _finished(split(f"{pending} Another follows", self.language)[:-1])
+        continued = _SPACE_BEFORE_MARK.sub("", f"{pending} Another follows")
+        yield from _finished(split(continued, self.language)[:-1])
 
 
 def _finished(sentences: list[Sentence]) -> list[str]:

@@ -6,6 +6,7 @@ from tests.services.summarizer.texts import ENGLISH, FRENCH, INDONESIAN
 
 OTHERS = [
     FRENCH,
+    "Jambatan itu akan dibuka pada hari Isnin kerana kerja yang dirancang sudah siap.",
     "Bonjour tout le monde.",
     "De brug gaat maandag weer open, elf maanden nadat de storm twee pijlers had verwoest.",
     "Die Brücke wird am Montag wieder geöffnet, was die Händler sehr freut.",

@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -17,7 +18,6 @@ from services.summarizer.lexicon import Language
 from services.summarizer.selection import Style
 from services.summarizer.words import count_words, terms
 from trainer.recipes.summarizer.labels import greedy_labels, shared_bigrams
-from trainer.search.space import Params
 
 MOST_LEAVES = 256
 MOST_ROWS_A_TREE = 20_000
@@ -56,7 +56,7 @@ class Trained:
 
 
 def train(
-    examples: list[Example], params: Params, *, trees: int, paper: bool, seed: int
+    examples: list[Example], params: Mapping[str, Any], *, trees: int, paper: bool, seed: int
 ) -> Trained:
     names = list(PAPER_FEATURES if paper else examples[0].features)
     with warnings.catch_warnings():
@@ -80,7 +80,7 @@ def train(
 
 
 def _fit_forest(
-    examples: list[Example], names: list[str], params: Params, paper: bool, seed: int
+    examples: list[Example], names: list[str], params: Mapping[str, Any], paper: bool, seed: int
 ) -> tuple[Any, Floats]:
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
@@ -118,7 +118,8 @@ def _fit_coverage(examples: list[Example], scores: list[Floats]) -> Coverage:
 
     summaries = [Counter(terms(example.article.summary)) for example in examples]
     common_words = _common_words([example.document for example in examples], summaries)
-    features, uses = [], []
+    features = []
+    uses: list[int] = []
     for example, rated, summary in zip(
         examples[:COVERAGE_ARTICLES], scores, summaries, strict=False
     ):
