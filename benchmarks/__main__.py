@@ -13,6 +13,7 @@ import benchmarks
 DEFAULT_TOPICS = (
     "serving",
     "routes",
+    "search_speed",
     "files",
     "summarizer_extractive",
     "depression_text",

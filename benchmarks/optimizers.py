@@ -49,10 +49,12 @@ def shifted(name: str, seed: int) -> Problem:
     return lambda p: float(function(np.array([*p.values()]) - optimum)), space, FUNCTION_TRIALS
 
 
-def problems(data: Path, seeds: int) -> Iterator[tuple[str, int, Problem]]:
-    for name in FUNCTIONS:
+def problems(data: Path, seeds: int, only: str | None = None) -> Iterator[tuple[str, int, Problem]]:
+    for name in [only] if only else FUNCTIONS:
         for seed in range(seeds):
             yield name, seed, shifted(name, seed)
+    if only:
+        return
 
     recipe = build_recipe("depression-text/tfidf", {"classifier": "svm"})
     texts = recipe.read([data / KAGGLE_POSTS])
@@ -71,13 +73,15 @@ def problems(data: Path, seeds: int) -> Iterator[tuple[str, int, Problem]]:
 @click.command()
 @data_option
 @click.option("--seeds", default=20, show_default=True)
-def main(data: Path, seeds: int) -> None:
+@click.option("--only", type=click.Choice(list(FUNCTIONS)), help="One function, without Optuna.")
+def main(data: Path, seeds: int, only: str | None) -> None:
     best: dict[str, dict[str, list[float]]] = {name: {} for name in OPTIMIZERS}
-    for problem, seed, (objective, space, trials) in problems(data, seeds):
+    for problem, seed, (objective, space, trials) in problems(data, seeds, only):
         for name in OPTIMIZERS:
             study = minimize(objective, space, optimizer=name, max_trials=trials, seed=seed)
             best[name].setdefault(problem, []).append(study.best.loss)
-    best["Optuna TPE"] = run_peer("benchmarks.optimizers_peer", data, seeds)
+    if only is None:
+        best["Optuna TPE"] = run_peer("benchmarks.optimizers_peer", data, seeds)
 
     def cell(name: str, problem: str) -> str:
         losses = best[name][problem]
