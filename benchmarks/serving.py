@@ -1,8 +1,8 @@
 """`/v1/phq9/score` through the gateway, beside the same function in LitServe and BentoML."""
 
 import contextlib
-import itertools
 import tempfile
+import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -32,11 +32,24 @@ class Peer(NamedTuple):
     settings: tuple[str, ...]
 
 
+# Each peer is tried in all of these, and timed in its fastest.
 LITSERVE = [
-    Peer("LitServe", settings)
-    for settings in itertools.product(("plain", "batched", "async"), ("1", "2"), ("zmq", "default"))
+    *(Peer("LitServe", (mode, "2", "zmq")) for mode in ("plain", "batched", "async")),
+    Peer("LitServe", ("batched", "1", "zmq")),
+    Peer("LitServe", ("batched", "2", "default")),
 ]
-BENTOML = [Peer("BentoML", (workers,)) for workers in ("1", "2")]
+BENTOML = [Peer("BentoML", (server, "2")) for server in ("serve", "uvicorn")]
+
+
+def _command(peer: Peer, port: int) -> list[str]:
+    if peer.name == "LitServe":
+        return peer_command("benchmarks.serving_litserve_peer", port, *peer.settings)
+    module, address = "benchmarks.serving_bentoml_peer", ("--host=127.0.0.1", f"--port={port}")
+    server, workers = peer.settings
+    if server == "serve":
+        return peer_command("bentoml", "serve", f"{module}:Scorer", *address)
+    options = ("--factory", "--no-access-log", f"--workers={workers}")
+    return peer_command("uvicorn", f"{module}:Scorer.to_asgi", *options, *address)
 
 
 @contextlib.contextmanager
@@ -44,27 +57,15 @@ def _serving(peer: Peer, expected: Any) -> Iterator[str]:
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory() as home:
-        if peer.name == "LitServe":
-            command = peer_command("benchmarks.serving_litserve_peer", port, *peer.settings)
-            env, probe = {}, "/health"
-        else:
-            service = "benchmarks.serving_bentoml_peer:Scorer"
-            command = peer_command(
-                "bentoml", "serve", service, "--host=127.0.0.1", f"--port={port}"
-            )
-            env = {
-                "WORKERS": peer.settings[0],
-                "BENTOML_HOME": home,
-                "BENTOML_DO_NOT_TRACK": "true",
-            }
-            probe = "/readyz"
+        env = {"WORKERS": peer.settings[1], "BENTOML_HOME": home, "BENTOML_DO_NOT_TRACK": "true"}
         with (
-            running(command, env) as process,
+            running(_command(peer, port), env) as process,
             httpx.Client(base_url=url, trust_env=False) as client,
         ):
-            wait_until_answering(process, url + probe)
+            wait_until_answering(process, url + ("/health" if peer in LITSERVE else "/readyz"))
             if THEIRS.send(client).json() != expected:
                 raise click.ClickException(f"{peer.name} gives another answer than Quartet.")
+            time.sleep(1)  # Until its second process listens too.
             yield url
 
 

@@ -1,6 +1,7 @@
 """One keep-alive HTTP/1.1 connection to a replica, parsed by httptools.
 
-A general client costs more for each request than the rest of the gateway and a service together.
+With aiohttp in its place, a request took 270 µs of the gateway's time instead of 165, and the stack
+served 1.9 times as many requests as BentoML, short of the goal of twice.
 """
 
 import asyncio

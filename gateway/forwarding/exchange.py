@@ -55,14 +55,14 @@ class Exchange:
             if replica.in_flight >= MOST_IN_FLIGHT:
                 raise Problem(503, "overloaded", "The service is at capacity.", retry_after=1)
             tried.append(replica)
-            has_another_chance = is_repeatable and len(tried) < len(upstream.replicas)
+            is_last = len(tried) >= len(upstream.replicas)
             replica.in_flight += 1
             try:
                 # An idle connection may prove dead, and then nobody knows whether it delivered.
-                connection = await replica.connect(reuse=is_repeatable)
+                connection = await replica.connect(reuse=is_repeatable, is_last_chance=is_last)
                 try:
                     await self._deliver(replica, connection)
-                    if connection.status != 503 or not has_another_chance:
+                    if connection.status != 503 or is_last or not is_repeatable:
                         await self._relay(connection)
                         return
                 finally:

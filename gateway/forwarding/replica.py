@@ -12,6 +12,8 @@ from core.web.access import SECRET_HEADER
 from gateway.forwarding.connection import Connection
 
 CONNECT_SECONDS = 3
+# A burst can hold up the event loop for seconds, which must not look like a dead service.
+LAST_CONNECT_SECONDS = 20
 FETCH_SECONDS = 3
 IDLE_SECONDS = 30  # Well under `core.server.KEEP_ALIVE_SECONDS`.
 
@@ -29,7 +31,7 @@ class Replica:
         self._address = address
         self._idle: deque[tuple[float, Connection]] = deque()
 
-    async def connect(self, *, reuse: bool = True) -> Connection:
+    async def connect(self, *, reuse: bool = True, is_last_chance: bool = False) -> Connection:
         self._close_idle(time.monotonic() - IDLE_SECONDS)
         while reuse and self._idle:
             _, connection = self._idle.pop()
@@ -37,7 +39,7 @@ class Replica:
                 return connection
         is_tls = self._url.scheme == "https"
         try:
-            async with asyncio.timeout(CONNECT_SECONDS):
+            async with asyncio.timeout(LAST_CONNECT_SECONDS if is_last_chance else CONNECT_SECONDS):
                 _, connection = await asyncio.get_running_loop().create_connection(
                     Connection,
                     self._address,
