@@ -82,7 +82,7 @@ class EstimateRecipe(Recipe[Options, People, Estimator]):
             "log_loss": metrics.log_losses(predict(any_missing), any_bands),
             "accuracy_four_missing": probabilities.argmax(axis=1) == bands,
         }
-        evaluation = Evaluation({}, details={"curve": metrics.reliability(probabilities, bands)})
+        evaluation = Evaluation({}, details=metrics.reliability(probabilities, bands))
         for name, values in by_row.items():
             by_person = values.reshape(-1, people).mean(axis=0)
             mean, margin = float(by_person.mean()), float(1.96 * by_person.std() / people**0.5)
@@ -92,7 +92,7 @@ class EstimateRecipe(Recipe[Options, People, Estimator]):
         return evaluation
 
     def report(self, report: "Report", fitted: Fitted, evaluation: Evaluation) -> None:
-        _, confidence, accuracy = evaluation.details["curve"]
+        _, confidence, accuracy = evaluation.details
         report.heading("Calibration")
         with report.figure("Held-out forms with four answers hidden.", 4, 3.6) as figure:
             axes = figure.subplots()

@@ -103,8 +103,9 @@ def test_the_report_has_the_papers_metrics_and_the_confusion_matrix(recipe, trai
     evaluation, report = recipe.evaluate(served, held_out), Report("Test")
     recipe.report(report, fitted, evaluation)
     assert sum(name.startswith("complete_") for name in evaluation.metrics) == 10
-    assert evaluation.details["confusion"].sum() == len(held_out.forms)
-    assert "True band" in report.html()
+    [(_, _, confusion)] = evaluation.tables
+    assert sum(sum(counts) for _, *counts in confusion) == len(held_out.forms)
+    assert "Calibration" in report.html()
 
 
 def test_a_trial_on_answers_alone_improves_with_training(recipe, tmp_path):

@@ -18,7 +18,6 @@ from trainer.recipes.depression_phq9.data import People, bands_of, read_people
 from trainer.search.space import Float, Integer, Params, Space
 
 if TYPE_CHECKING:
-    from core.reports import Report
     from trainer.recipes.depression_phq9.two_branch.examples import Examples
     from trainer.recipes.depression_phq9.two_branch.head import Head
     from trainer.recipes.depression_phq9.two_branch.network import Network
@@ -132,14 +131,12 @@ class TwoBranchRecipe(EstimateRecipe[TwoBranchOptions]):
         probabilities, bands = served.run(held_out.forms).bands, bands_of(held_out.forms)
         for name, value in metrics.paper_metrics(probabilities, bands).items():
             evaluation.metrics[f"complete_{name}"] = value
-        evaluation.details["confusion"] = metrics.confusion_matrix(probabilities, bands)
+        matrix = zip(
+            SEVERITIES, metrics.confusion_matrix(probabilities, bands).tolist(), strict=True
+        )
+        rows = [(band, *counts) for band, counts in matrix]
+        evaluation.tables.append(("Complete forms", ("True band", *SEVERITIES), rows))
         return evaluation
-
-    def report(self, report: "Report", fitted: Fitted, evaluation: Evaluation) -> None:
-        report.heading("Complete forms")
-        rows = zip(SEVERITIES, evaluation.details["confusion"].tolist(), strict=True)
-        report.table(("True band", *SEVERITIES), [(band, *row) for band, row in rows], _NOTE)
-        super().report(report, fitted, evaluation)
 
     def _network(
         self, with_text: bool, with_image: bool, revisions: Sequence[str | None] = (None, None)
