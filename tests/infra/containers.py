@@ -31,16 +31,25 @@ def build_wheel(folder):
 
 def install(wheel, extra, folder):
     subprocess.run([*UV, "venv", "--python", sys.executable, folder], check=True)
-    if extra == "trainer":  # The torch at hand stands in for a download of gigabytes.
-        torch = importlib.metadata.distribution("torch")
-        packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
-        for name in {file.parts[0] for file in torch.files} - {".."}:
-            (packages / name).symlink_to(torch.locate_file(name))
-    pins = ["--constraint", CHECKOUT / "constraints.txt"]
-    subprocess.run(
-        [*UV, "pip", "install", "--python", folder, *pins, f"{wheel}[{extra}]"], check=True
-    )
+    command = [*UV, "pip", "install", "--python", folder, f"{wheel}[{extra}]"]
+    command += ["--constraint", CHECKOUT / "constraints.txt"]
+    if extra == "trainer":
+        command += _borrow_torch(folder)
+    subprocess.run(command, check=True)
     return folder
+
+
+def _borrow_torch(folder):
+    """Let the torch at hand stand in for a download of gigabytes. Returns uv's extra arguments."""
+    torch = importlib.metadata.distribution("torch")
+    # The links stay out of site-packages, where an installer would write through them.
+    (links := folder / "borrowed").mkdir()
+    for name in {file.parts[0] for file in torch.files} - {".."}:
+        (links / name).symlink_to(torch.locate_file(name))
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
+    (packages / "borrowed.pth").write_text(str(links))
+    (excluded := folder / "excluded.txt").write_text("torch")
+    return ["--excludes", excluded, *(one for one in torch.requires if ";" not in one)]
 
 
 class Containers:

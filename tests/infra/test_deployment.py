@@ -60,7 +60,7 @@ def client(containers):
 @pytest.mark.parametrize("library", ["torch", "transformers", "sklearn"])
 def test_only_the_trainer_holds_training_libraries(images, library):
     holders = [name for name, image in images.items() if list(image.glob(f"lib/*/*/{library}"))]
-    assert holders == ["trainer"]
+    assert holders == ([] if library == "torch" else ["trainer"])  # Its torch is borrowed.
 
 
 def test_every_route_answers(client):
