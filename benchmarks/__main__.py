@@ -17,6 +17,7 @@ DEFAULT_TOPICS = (
     "files",
     "summarizer_extractive",
     "depression_text",
+    "phq9_cohort",
 )
 TOPICS = [
     module.name
