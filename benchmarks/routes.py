@@ -19,6 +19,7 @@ LONGEST_BUSY_ROUND = 4
 
 def _time_route(stack: Stack, sample: Sample, seconds: int) -> list[object]:
     call = sample.call
+    click.echo(f"Timing {call.path}: {sample.input}", err=True)
     call.send(stack.client).raise_for_status()  # The first call loads what is loaded late.
     alone = call.send(stack.client).raise_for_status().elapsed.total_seconds()
     row: list[object] = [call.path, sample.input]

@@ -25,8 +25,8 @@ class Call(NamedTuple):
         return cls(path, json.dumps(body).encode())
 
     @classmethod
-    def upload(cls, path: str, name: str, content: bytes) -> "Call":
-        request = httpx.Request("POST", path, files={"file": (name, content)})
+    def upload(cls, path: str, name: str, content: bytes, **fields: str) -> "Call":
+        request = httpx.Request("POST", path, data=fields, files={"file": (name, content)})
         return cls(path, request.read(), request.headers["content-type"])
 
     def send(self, client: httpx.Client) -> httpx.Response:

@@ -25,6 +25,8 @@ def running(
     command: Sequence[object], env: Mapping[str, str] | None = None
 ) -> Iterator[subprocess.Popen[bytes]]:
     """A process and its children. Their output is shown only if the block fails."""
+    # Otherwise SIGTERM would end this process at once, and leave the server running.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             list(map(str, command)),

@@ -84,8 +84,9 @@ def _summaries() -> list[Sample]:
     def table(route: str, count: int) -> Sample:
         rows = ({"text": article, "summary": " ".join(words[:40])} for _ in range(count))
         content = "\n".join(map(json.dumps, rows)).encode()
-        call = Call.upload(f"/v1/summarizer/{route}", "articles.jsonl", content)
-        return Sample(call, f"{count} articles", is_large=count > 5)
+        fields = {"methods" if route == "evaluate" else "method": "extractive"}
+        call = Call.upload(f"/v1/summarizer/{route}", "articles.jsonl", content, **fields)
+        return Sample(call, f"extractive, {count} articles", is_large=count > 5)
 
     return [
         Sample(Call.json(path, {"text": article}), f"extractive, {size}"),

@@ -63,7 +63,8 @@ def marked_calls(call):
         yield from (Call.json(call.path, body) for body in marked(json.loads(call.body)))
         yield Call.json(call.path, json.loads(call.body) | {"text": MARKER})
         return
-    header, first, *rows = call.body.split(b"\r\n")[4].splitlines()
+    content = call.body.split(b"\r\n")[-3]
+    header, first, *rows = content.splitlines()
     rest, marker = rows[:40], MARKER.encode()
     for lines in (
         [header, first.replace(b" ", b" %b " % marker, 2), *rest],
@@ -72,7 +73,8 @@ def marked_calls(call):
         [header, first + b',"' + marker, *rest],
         [header, first + marker, *rest, *[b" " * 1000] * (2 * MIB // 1000)],  # Spooled to disk.
     ):
-        yield Call.upload(call.path, f"{MARKER}.csv", b"\n".join(lines))
+        body = call.body.replace(content, b"\n".join(lines))
+        yield call._replace(body=body.replace(b'filename="', b'filename="' + marker))
 
 
 def errors_in(response):
