@@ -16,6 +16,7 @@ DEFAULT_TOPICS = (
     "search_speed",
     "files",
     "summarizer_extractive",
+    "summarizer_bart",
     "depression_text",
     "phq9_cohort",
 )

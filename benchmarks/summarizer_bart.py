@@ -83,7 +83,8 @@ def main(data: Path, articles: int, slow_every: int) -> None:
             PEERS[0]: lambda text: ctranslate2([text], 4),
             PEERS[1]: lambda text: ctranslate2([text], 1),
         }
-        systems = quick | {
+        systems: dict[str, Callable[[str], object]] = {
+            **quick,
             "abstractive, beam 4": partial(ask, stack, method="abstractive", beams=4),
             PEERS[2]: lambda text: transformers([text], 4),
         }

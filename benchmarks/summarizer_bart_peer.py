@@ -25,6 +25,7 @@ def ctranslate2_int8(checkpoint: str, threads: int) -> Summarize:
         converter = ctranslate2.converters.TransformersConverter(checkpoint)
         converter.convert(str(CONVERTED), quantization="int8", force=True)
     tokenizer = Tokenizer.from_file(f"{checkpoint}/tokenizer.json")
+    id_of = tokenizer.get_vocab()
     translator = ctranslate2.Translator(str(CONVERTED), compute_type="int8", intra_threads=threads)
 
     def summarize(texts: list[str], beams: int) -> list[str]:
@@ -38,7 +39,7 @@ def ctranslate2_int8(checkpoint: str, threads: int) -> Summarize:
             min_decoding_length=55,
             max_decoding_length=141,
         )
-        ids = [[tokenizer.token_to_id(token) for token in each.hypotheses[0]] for each in results]
+        ids = [[id_of[token] for token in each.hypotheses[0]] for each in results]
         return list(tokenizer.decode_batch(ids))
 
     return summarize

@@ -16,16 +16,21 @@ from trainer.recipes.summarizer.bart.checkpoint import ACTIVATIONS, Checkpoint
 from trainer.recipes.summarizer.bart.graph import Graph, WeightFile
 from trainer.recipes.summarizer.bart.linear import Floats, Matrix
 
+Layer = Callable[[Graph, str, Matrix], str]
+
 WEIGHTS_FILE = "weights.bin"
 POSITION_OFFSET = 2  # BART leaves its first two position embeddings unused.
 
 
 def export_checkpoint(checkpoint: Checkpoint, folder: Path, *, quantised: bool = True) -> None:
+    many_rows = linear.column_int8_linear if quantised else linear.float_linear
+    few_rows = linear.block_int8_linear if quantised else linear.float_linear
+    lookup = linear.block_int8_lookup if quantised else linear.float_lookup
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / WEIGHTS_FILE).open("wb") as file:
         weights = WeightFile(file)
-        _Encoder(checkpoint, Graph(weights), quantised).build().save(folder / ENCODER_FILE)
-        _Decoder(checkpoint, Graph(weights), quantised).build().save(folder / DECODER_FILE)
+        _Encoder(checkpoint, Graph(weights), many_rows, lookup).build().save(folder / ENCODER_FILE)
+        _Decoder(checkpoint, Graph(weights), few_rows, lookup).build().save(folder / DECODER_FILE)
     checkpoint.vocabulary.save(folder)
     checkpoint.config.write(folder)
 
@@ -38,17 +43,18 @@ class _Stack:
     """
 
     prefix: str
-    quantised_linear: Callable[[Graph, str, Matrix], str]
 
-    def __init__(self, checkpoint: Checkpoint, graph: Graph, quantised: bool) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, graph: Graph, multiply: Layer, lookup: Layer
+    ) -> None:
         self.graph = graph
         self.model = checkpoint.model
         self.settings = checkpoint.model.config
         self.config = checkpoint.config
         self.width = self.settings.d_model
         self.normalises_first = self.settings.model_type == "mbart"
-        self.multiply = type(self).quantised_linear if quantised else linear.float_linear
-        self.lookup = linear.block_int8_lookup if quantised else linear.float_lookup
+        self.multiply = multiply
+        self.lookup = lookup
 
     def parameter(self, name: str) -> Floats:
         array: Floats = self.model.get_parameter(name).detach().numpy()
@@ -119,7 +125,6 @@ class _Encoder(_Stack):
     """One source's tokens to the keys and values that each decoder layer attends to."""
 
     prefix = "model.encoder"
-    quantised_linear = linear.column_int8_linear
 
     def build(self) -> Graph:
         graph, config = self.graph, self.config
@@ -152,7 +157,6 @@ class _Decoder(_Stack):
     """Each beam's new tokens, from position `start`, to logits. Takes one beam or one token."""
 
     prefix = "model.decoder"
-    quantised_linear = linear.block_int8_linear
 
     def build(self) -> Graph:
         graph = self.graph

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from pydantic import Field
@@ -180,8 +180,8 @@ class BartRecipe(SummaryRecipe[BartOptions, Bart]):
 
         return Plan(
             backbone=f"{backbone.name}@{backbone.revision}",
-            rank=int(params["rank"]),
-            learning_rate=float(params["learning_rate"]),
+            rank=cast(int, params["rank"]),
+            learning_rate=cast(float, params["learning_rate"]),
             batch_size=self.options.batch_size,
             examples_seen=max(examples_seen, 1),
         )
