@@ -5,23 +5,21 @@ from numpy.typing import NDArray
 
 from services.battery_rul.features import Features, Singles
 from services.battery_rul.history import Floats
-from services.battery_rul.snapshots import STEPS
 
-_AGE_AND_HEALTH = np.array([1.0, 1.5], dtype=np.float32)
+# From the summary: age, health, and the slopes of the last eighth, quarter and half.
+_SUMMARIES = [0, 1, 5, 6, 7]
+_SUMMARY_WEIGHTS = np.array([1, 1.5, 0.7, 0.7, 0.7], dtype=np.float32)
+# From each step: fade, slope and level.
+_CHANNELS = [0, 1, 3]
+_CHANNEL_WEIGHTS = np.array([1, 1, 1.5], dtype=np.float32)
 _CHUNK = 512
 
 
 def landmarks(features: Features) -> Singles:
-    """Age and health, then the fade and slope of each step."""
-    sequence, seen = features.sequence, np.maximum(features.seen, 1e-6)
-    return np.concatenate(
-        [
-            features.summary[:, :2] * _AGE_AND_HEALTH,
-            sequence[:, :, 0] / seen,
-            sequence[:, :, 1] / seen,
-        ],
-        axis=1,
-    )
+    seen = np.maximum(features.seen, 1e-6)[:, :, None]
+    steps = features.sequence[:, :, _CHANNELS] * _CHANNEL_WEIGHTS / seen
+    overall = features.summary[:, _SUMMARIES] * _SUMMARY_WEIGHTS
+    return np.concatenate([overall, steps.reshape(len(steps), -1)], axis=1)
 
 
 class Atlas:
@@ -35,15 +33,11 @@ class Atlas:
     def nearest(self, features: Features) -> tuple[NDArray[np.intp], Floats]:
         """The nearest point's group and its distance, over the steps that have readings."""
         places = landmarks(features)
+        shares = features.seen / features.seen.sum(axis=1, keepdims=True)
         weights = np.ones_like(places)
-        weights[:, 2 : 2 + STEPS] = features.seen / features.seen.sum(axis=1, keepdims=True)
-        weights[:, 2 + STEPS :] = weights[:, 2 : 2 + STEPS]
+        weights[:, len(_SUMMARIES) :] = shares.repeat(len(_CHANNELS), axis=1)
         terms = np.concatenate([weights, weights * places], axis=1)
-        best = np.concatenate(
-            [
-                (terms[at : at + _CHUNK] @ self._terms).argmin(axis=1)
-                for at in range(0, len(terms), _CHUNK)
-            ]
-        )
+        chunks = (terms[at : at + _CHUNK] for at in range(0, len(terms), _CHUNK))
+        best = np.concatenate([(chunk @ self._terms).argmin(axis=1) for chunk in chunks])
         squares = (weights * (places - self.points[best]) ** 2).sum(axis=1, dtype=float)
         return self.groups[best], np.sqrt(squares)

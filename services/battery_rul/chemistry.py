@@ -1,6 +1,7 @@
 """Reads a chemistry as people write it, such as "LiFePO4/graphite" or "NCM811"."""
 
 import re
+import unicodedata
 
 _CATHODES = {
     "LFP": r"lfp|lifepo|ifr|iron ?phosphate",
@@ -19,9 +20,13 @@ _NOT_LITHIUM_ION = re.compile(
 
 
 def cathodes_in(chemistry: str | None) -> set[str]:
-    text = (chemistry or "").lower()
+    text = _plain(chemistry)
     return {name for name, pattern in _CATHODES.items() if text and re.search(pattern, text)}
 
 
 def is_other_than_lithium_ion(chemistry: str | None) -> bool:
-    return bool(chemistry and _NOT_LITHIUM_ION.search(chemistry.lower().replace("_", "-")))
+    return bool(chemistry and _NOT_LITHIUM_ION.search(_plain(chemistry)))
+
+
+def _plain(chemistry: str | None) -> str:
+    return unicodedata.normalize("NFKC", chemistry or "").lower().replace("_", "-")

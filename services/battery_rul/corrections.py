@@ -24,28 +24,30 @@ class Signal(BaseModel):
 
 
 def signal_terms(signals: list[Signal], snapshots: Snapshots, life: Floats) -> Floats:
-    """Each signal's latest value and its change since early life, then the log of total life."""
-    terms = np.full((len(snapshots), 2 * len(signals) + 1), np.nan)
+    """Each signal's latest value, then the log of the total life that capacity suggests."""
+    terms = np.full((len(snapshots), len(signals) + 1), np.nan)
     given = np.zeros(len(snapshots))
     for column, signal in enumerate(signals):
-        if (track := snapshots.tracks.get(signal.name)) is None:
-            continue
-        ends = track[:, [0, -1]]
-        given += ~np.isnan(ends[:, 1])
-        ends[(ends < signal.low) | (ends > signal.high)] = np.nan
-        early, latest = (np.log(np.abs(ends)) if signal.logged else ends).T
-        terms[:, 2 * column], terms[:, 2 * column + 1] = latest, latest - early
+        if (track := snapshots.tracks.get(signal.name)) is not None:
+            latest = track[:, -1]
+            given += ~np.isnan(latest)
+            latest = np.where((signal.low <= latest) & (latest <= signal.high), latest, np.nan)
+            terms[:, column] = np.log(np.abs(latest)) if signal.logged else latest
     terms[:, -1] = np.log((1 + life) * snapshots.age)
     # With many out of range this is another design of cell, and the rest fit by chance.
-    in_range = (~np.isnan(terms[:, :-1:2])).sum(axis=1)
+    in_range = (~np.isnan(terms[:, :-1])).sum(axis=1)
     terms[in_range < np.maximum(_MIN_IN_RANGE * given, 1)] = np.nan
     return terms
 
 
-def standardise(terms: Floats, mean: Floats, deviation: Floats, life: Floats) -> Floats:
-    """Z-scores, which fade out as the end nears and the capacity says it all."""
-    z_scores: Floats = np.nan_to_num((terms - mean) / deviation).clip(-_MAX_Z, _MAX_Z)
-    return z_scores * (life / (1 + life))[:, None]
+def influence(life: Floats, spread: Floats) -> Floats:
+    """Signals count most where the networks are unsure, and fade out as the end nears."""
+    return spread * life / (life + OFFSET)
+
+
+def z_scores(terms: Floats, mean: Floats, deviation: Floats) -> Floats:
+    scores: Floats = np.nan_to_num((terms - mean) / deviation).clip(-_MAX_Z, _MAX_Z)
+    return scores
 
 
 def solve(gram: Floats, moment: Floats, known: NDArray[np.bool_]) -> Floats:
@@ -61,15 +63,17 @@ class Correction(BaseModel):
     gram: list[list[float]]  # With the penalty on its diagonal.
     moment: list[float]
 
-    def apply(self, snapshots: Snapshots, life: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    def apply(
+        self, snapshots: Snapshots, life: Floats, spread: Floats
+    ) -> tuple[Floats, NDArray[np.bool_]]:
         """The corrected lives, and which signals each used."""
         terms = signal_terms(self.signals, snapshots, life)
-        scores = standardise(terms, np.array(self.mean), np.array(self.deviation), life)
+        scores = z_scores(terms, np.array(self.mean), np.array(self.deviation))
         known = ~np.isnan(terms)
         gram, moment = np.array(self.gram), np.array(self.moment)
         shift = np.zeros(len(life))
         for pattern in {row.tobytes(): row for row in known}.values():
             rows = (known == pattern).all(axis=1)
             shift[rows] = scores[rows] @ solve(gram, moment, pattern)
-        corrected = (life + OFFSET) * np.exp(shift) - OFFSET
-        return corrected.clip(life / 3, life * 3), known[:, :-1:2]
+        corrected = (life + OFFSET) * np.exp(shift * influence(life, spread)) - OFFSET
+        return corrected.clip(life / 3, life * 3), known[:, :-1]

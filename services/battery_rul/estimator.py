@@ -60,7 +60,9 @@ class Estimator:
         life, spread, error = (
             output.astype(float) for output in self.specialists(features.sequence, features.summary)
         )
-        signals_used = self._refine(life, snapshots, features, np.where(familiarity > 0, group, -1))
+        signals_used = self._refine(
+            life, spread, snapshots, features, np.where(familiarity > 0, group, -1)
+        )
         wide_spread = spread.copy()
         if len(rows := np.flatnonzero(familiarity < 1)):
             sequence = features.sequence[rows, :, :CAPACITY_CHANNELS]
@@ -80,10 +82,17 @@ class Estimator:
         return widths
 
     def _refine(
-        self, curves: Floats, snapshots: Snapshots, features: Features, group: NDArray[np.intp]
+        self,
+        curves: Floats,
+        spreads: Floats,
+        snapshots: Snapshots,
+        features: Features,
+        group: NDArray[np.intp],
     ) -> list[list[str]]:
         """Stretch the curves to meet the forest and the signals at the model's own threshold."""
-        life = read_at(curves, snapshots.health - self.config.eol_fraction)
+        life, spread = read_at(
+            np.stack([curves, spreads]), snapshots.health - self.config.eol_fraction
+        )
         from_forest = np.maximum(np.exp(self.forest(features.summary)) - OFFSET, 0)
         # Trees are too coarse for the last few cycles.
         refined = life + (from_forest - life) * self.config.forest_share * life / (life + 0.1)
@@ -93,7 +102,9 @@ class Estimator:
                 used[row].append(name)
         for number, one in enumerate(self.config.groups if snapshots.tracks else ()):
             if one.correction and len(rows := np.flatnonzero(group == number)):
-                refined[rows], known = one.correction.apply(snapshots.take(rows), refined[rows])
+                refined[rows], known = one.correction.apply(
+                    snapshots.take(rows), refined[rows], spread[rows]
+                )
                 for place, column in zip(*np.nonzero(known), strict=True):
                     used[rows[place]].append(one.correction.signals[column].name)
         curves *= ((refined + 1e-9) / (life + 1e-9))[:, None]

@@ -59,8 +59,8 @@ def describe(
 
     channels = [fade, slope, seen, level]
     for name, (mean, deviation) in (signal_scales or {}).items():
-        track = snapshots.tracks.get(name, np.full((len(age), STEPS + 1), np.nan))
-        channels.append(np.nan_to_num((track[:, 1:] - mean) / deviation).clip(-4, 4) * seen)
+        track = snapshots.tracks.get(name, np.full((len(age), STEPS), np.nan))
+        channels.append(np.nan_to_num((track - mean) / deviation).clip(-4, 4) * seen)
     summary = [
         np.log(age / 200),
         (health - 0.93) * 15,
@@ -91,7 +91,8 @@ def _early_life(snapshots: Snapshots) -> Floats:
     level = (early[:, 1:2] + snapshots.health[:, None] - 0.93) * 15
     changes = np.arcsinh((early[:, 1:] - early[:, :-1]) / 0.001) / 2
     is_seen = snapshots.start * snapshots.age < _EARLY_CYCLES[0]
-    return np.concatenate([level, changes], axis=1) * is_seen[:, None]
+    terms: Floats = np.concatenate([level, changes], axis=1) * is_seen[:, None]
+    return terms
 
 
 def _reach_back(trace: Floats, start: Floats) -> Floats:

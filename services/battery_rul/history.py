@@ -25,6 +25,7 @@ class History:
     signals: Mapping[str, Floats] = field(default_factory=dict)  # NaN where not measured.
     chemistry: str | None = None
     empty_cycles: int = 0  # Left out because they have no discharge.
+    dead_cycles: int = 0  # Those of them that came last, and measured zero.
 
     def until(self, cycle: float) -> "History":
         """What was known at the end of that cycle."""
@@ -44,13 +45,15 @@ def build_history(
     pointer: str = "/cycles",
 ) -> History:
     """Sort the readings, and drop repeated rows and cycles without a discharge."""
-    kept = np.flatnonzero(capacity_ah > 0)
+    kept = (capacity_ah > 0).nonzero()[0]
     empty_cycles = len(cycles) - len(kept)
     if not len(kept):
         detail = "No cycle has a discharge, so there is no capacity to read."
         raise Problem(422, "no_discharge", detail, pointer)
+    dead_cycles = 0
     if empty_cycles or (cycles[1:] <= cycles[:-1]).any():
         kept = _in_order(cycles, capacity_ah, kept, pointer)
+        dead_cycles = int(np.count_nonzero((capacity_ah == 0) & (cycles > cycles[kept[-1]])))
         cycles, capacity_ah = cycles[kept], capacity_ah[kept]
         signals = {name: values[kept] for name, values in signals.items()}
     health = capacity_ah / nominal_ah
@@ -60,7 +63,7 @@ def build_history(
             "One of them is probably in mAh: give both in Ah."
         )
         raise Problem(422, "capacity_unit", detail, "/nominal_capacity_ah")
-    return History(cycles, health, nominal_ah, signals, chemistry, empty_cycles)
+    return History(cycles, health, nominal_ah, signals, chemistry, empty_cycles, dead_cycles)
 
 
 def _in_order(
@@ -74,4 +77,4 @@ def _in_order(
             "Give each cell its own id, and number its cycles without restarting."
         )
         raise Problem(422, "repeated_cycle", detail, pointer)
-    return rows[np.append(True, ~repeats)]
+    return np.delete(rows, np.flatnonzero(repeats) + 1)

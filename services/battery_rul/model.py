@@ -16,11 +16,11 @@ from services.battery_rul.chemistry import cathodes_in
 from services.battery_rul.config import LEVEL, Config
 from services.battery_rul.curves import read_at
 from services.battery_rul.estimator import Estimates, Estimator, Networks, band
-from services.battery_rul.forecast import forecast
+from services.battery_rul.forecast import forecasts
 from services.battery_rul.history import CAPACITY, Floats, History
 from services.battery_rul.queries import Query, read_request
-from services.battery_rul.schemas import Interval, PredictReply, PredictRequest, Series
-from services.battery_rul.smoothing import trend_of
+from services.battery_rul.schemas import Forecast, Interval, PredictReply, PredictRequest, Series
+from services.battery_rul.smoothing import trends_of
 from services.battery_rul.snapshots import take_snapshots
 
 MODEL_NAME = "battery/life"
@@ -54,7 +54,8 @@ class LifeModel:
             raise Problem(422, "unsupported_threshold", detail, "/eol_fraction")
 
     def predict(self, queries: Sequence[Query]) -> list[PredictReply]:
-        cases = [self._screen(query) for query in queries]
+        trends = trends_of([query.history for query in queries])
+        cases = list(map(self._screen, queries, trends))
         if waiting := [case for case in cases if case.reply.status == "ok"]:
             self._estimate(waiting)
         return [case.reply for case in cases]
@@ -64,18 +65,18 @@ class LifeModel:
 
     def probe(self, sample: Any) -> Any:
         history = read_request(PredictRequest.model_validate(sample), ()).history
-        snapshots = take_snapshots([history], [trend_of(history.cycles, history.health)], {})
+        snapshots = take_snapshots([history], trends_of([history]), {})
         estimates = self.estimator.estimate(snapshots)
         return {"life": estimates.life[0].tolist(), "spread": estimates.wide_spread[0].tolist()}
 
-    def _screen(self, query: Query) -> _Case:
+    def _screen(self, query: Query, trend: Floats) -> _Case:
         self.check_threshold(query.eol_fraction)
         history, threshold = query.history, query.eol_fraction or self.config.eol_fraction
         cycles = history.cycles
-        trend = trend_of(cycles, history.health)
         reply = PredictReply(
             model_version=self._version,
             status="ok",
+            signals_used=[],
             as_of_cycle=int(cycles[-1]),
             soh=round(float(trend[-1]), 4),
             last_capacity_ah=round(float(history.health[-1]) * history.nominal_ah, 12),
@@ -95,6 +96,8 @@ class LifeModel:
             reply.status, reply.rul_cycles = verdict.status, 0
             reply.interval = Interval(low=0, high=0, level=LEVEL)
             reply.eol_cycle = screening.crossing_cycle(cycles, trend, threshold)
+            if screening.crossed_in_one_step(cycles, trend, reply.eol_cycle):
+                reply.warnings.append(notices.SUDDEN_CROSSING)
         elif verdict:
             _refuse(reply, verdict)
         return _Case(history, trend, reply)
@@ -114,43 +117,37 @@ class LifeModel:
         half_widths = self.estimator.half_widths(estimates, estimates.familiarity * tested)
         drops = snapshots.health - thresholds
         ends = band(*read_at(np.stack([estimates.life, half_widths]), drops)) * snapshots.age
-        curves = band(estimates.life, half_widths) * snapshots.age[:, None]
+        # Zero is kept for a crossing that has been seen to last.
+        life = np.maximum(ends[1].round(), 1)
+        low, high = np.minimum(ends[0].round(), life - 1), np.maximum(ends[2].round(), life + 1)
+        times = band(estimates.life, half_widths) * snapshots.age[:, None]
+        nominal = np.array([history.nominal_ah for history in histories])
+        curves = forecasts(snapshots.age, life, snapshots.health, drops, nominal, times)
+        cycles = np.column_stack([low, life, high]).astype(int).tolist()
         for row, case in enumerate(cases):
-            self._conclude(case, estimates, row, ends[:, row].tolist(), curves[:, row])
+            self._conclude(case, estimates, row, cycles[row], curves[row])
 
     def _conclude(
-        self, case: _Case, estimates: Estimates, row: int, ends: list[float], curves: Floats
+        self, case: _Case, estimates: Estimates, row: int, cycles: list[int], forecast: Forecast
     ) -> None:
         """Fill in the estimate, unless the history turns out to be too strange for one."""
-        reply, (low, life, high) = case.reply, ends
+        reply, (low, life, high) = case.reply, cycles
         error = estimates.reconstruction_error[row] / self.config.usual_reconstruction_error
         reply.anomaly_score = round(float(error), 3)
         reply.familiarity = round(float(estimates.familiarity[row]), 2)
         verdict = (
-            None if reply.familiarity else screening.screen_unfamiliar(case.history, case.trend)
+            None
+            if reply.familiarity >= notices.FAMILIAR
+            else screening.screen_unfamiliar(case.history, case.trend)
         )
         if not verdict and reply.as_of_cycle + life > _MAX_LIVES * self.config.longest_life:
             verdict = screening.TOO_LONG_LIVED
         if verdict:
             _refuse(reply, verdict)
             return
-        # Zero is kept for a crossing that has been seen to last.
-        reply.rul_cycles = max(round(life), 1)
-        reply.eol_cycle = reply.as_of_cycle + reply.rul_cycles
-        reply.interval = Interval(
-            low=min(round(low), reply.rul_cycles - 1),
-            high=max(round(high), reply.rul_cycles + 1),
-            level=LEVEL,
-        )
+        reply.rul_cycles, reply.eol_cycle = life, reply.as_of_cycle + life
+        reply.interval, reply.forecast = Interval(low=low, high=high, level=LEVEL), forecast
         reply.signals_used = [CAPACITY, *sorted(estimates.signals_used[row])]
-        reply.forecast = forecast(
-            reply.as_of_cycle,
-            reply.rul_cycles,
-            case.trend[-1],
-            reply.eol_fraction,
-            case.history.nominal_ah,
-            curves,
-        )
         group = self.config.groups[estimates.group[row]]
         reply.warnings += notices.about_estimate(reply, case.history, group)
 

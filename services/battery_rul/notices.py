@@ -8,8 +8,14 @@ from services.battery_rul.history import Floats, History
 from services.battery_rul.schemas import Prediction
 from services.battery_rul.screening import Verdict
 
+FAMILIAR = 0.5
 _OUTLYING = 0.02
 _FEWEST_CALIBRATION_CELLS = round(LEVEL / (1 - LEVEL))
+
+SUDDEN_CROSSING = Notice(
+    code="sudden_crossing",
+    message="Capacity crossed the threshold in one step. Check that the test conditions held.",
+)
 
 
 def of_verdict(verdict: Verdict) -> Notice:
@@ -29,7 +35,7 @@ def about_readings(history: History, trend: Floats) -> Iterator[Notice]:
 
 
 def about_estimate(reply: Prediction, history: History, nearest: Group) -> Iterator[Notice]:
-    if (reply.familiarity or 0) < 0.5:
+    if (reply.familiarity or 0) < FAMILIAR:
         message = (
             "This cell is unlike the training cells. The estimate rests on the shape of its fade, "
             "and has the wider interval that held on data sets left out of training."

@@ -31,7 +31,7 @@ class Query:
 def read_request(request: PredictRequest, model_signals: Collection[str]) -> Query:
     rows = cast(list[dict[str, Any]], request.cycles)
     cycles = _column(rows, "cycle")
-    if len(broken := np.flatnonzero(cycles != np.floor(cycles))):
+    if len(broken := (cycles != np.floor(cycles)).nonzero()[0]):
         detail = "A cycle must be a whole number."
         raise Problem(422, "invalid_request", detail, f"/cycles/{broken[0]}/cycle")
     signals = {}
@@ -50,7 +50,7 @@ def _column(rows: list[dict[str, Any]], name: str) -> Floats:
 
 
 def _signal_names(rows: list[dict[str, Any]], model_signals: Collection[str]) -> list[str]:
-    if max(map(len, rows)) == 2:
+    if sum(map(len, rows)) == 2 * len(rows):
         return []
     names = sorted(set().union(*rows) - {"cycle", CAPACITY})
     if len(names) > MAX_SIGNALS:

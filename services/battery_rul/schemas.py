@@ -90,7 +90,7 @@ class Prediction(Reply):
         default=None,
         description="The autoencoder's reconstruction error. 99% of ordinary cells are below 1.",
     )
-    signals_used: list[str] = Field(default_factory=list)
+    signals_used: list[str]
     forecast: Forecast | None = None
     history: Series | None = Field(default=None, description="In a batch that asks for it.")
 

@@ -21,6 +21,7 @@ _MAX_REGAINED = 0.06
 _SUDDEN_STEP = 0.06
 _VISIBLE_FADE = 0.005
 _PARTS = 16
+_DEAD_CYCLES = 3
 
 
 class Verdict(NamedTuple):
@@ -66,6 +67,9 @@ SUDDEN_CHANGE = _unlike(
     "Capacity has just changed in one step, which ageing doesn't do. "
     "The test conditions changed or the cell has a fault: check it.",
 )
+NO_RECENT_DISCHARGE = _unlike(
+    "no_recent_discharge", "The latest cycles delivered nothing. Check the cell and the channel."
+)
 ERRATIC = _unlike(
     "erratic_capacity", "Capacity varies too much to show a trend. Send like-for-like discharges."
 )
@@ -88,12 +92,10 @@ def screen(history: History, trend: Floats, threshold: float) -> Verdict | None:
         return STARTS_BELOW
     if dense and _has_just_stepped(cycles, trend):
         return SUDDEN_CHANGE
-    closing = health[-SUSTAINED_READINGS if dense else -2 :]
-    has_ended = trend[-1] < threshold and (
-        closing.max() < threshold or trend[-3 * len(closing) :].max() < threshold
-    )
-    if has_ended and len(health) > len(closing):
+    if _has_ended(health, trend, threshold, SUSTAINED_READINGS if dense else 2):
         return END_OF_LIFE
+    if history.dead_cycles >= _DEAD_CYCLES:
+        return NO_RECENT_DISCHARGE
     span = cycles[-1] - cycles[0]
     if len(cycles) < MIN_READINGS or (span + 1 < MIN_SPAN and trend[0] - trend[-1] < _PLAIN_FADE):
         return TOO_SHORT
@@ -123,6 +125,24 @@ def crossing_cycle(cycles: Floats, trend: Floats, threshold: float) -> int:
     """The first reading of the final stretch below the threshold."""
     above = np.flatnonzero(trend >= threshold)
     return int(cycles[above[-1] + 1 if len(above) else 0])
+
+
+def crossed_in_one_step(cycles: Floats, trend: Floats, crossing: int) -> bool:
+    at = int(np.searchsorted(cycles, crossing))
+    return at > 0 and bool(
+        (trend[at - 1] - trend[at]) / (cycles[at] - cycles[at - 1]) > _SUDDEN_STEP
+    )
+
+
+def _has_ended(health: Floats, trend: Floats, threshold: float, readings: int) -> bool:
+    if trend[-1] >= threshold or len(health) <= readings:
+        return False
+    closing = health[-readings:]
+    # A recovery may lift a finished cell just over the threshold for a while.
+    is_lifted = (
+        trend[-3 * readings :].max() < threshold and middle(closing) < threshold + _PLAIN_FADE
+    )
+    return bool(closing.max() < threshold or is_lifted)
 
 
 def _noise(health: Floats) -> float:

@@ -3,17 +3,31 @@
 A running median leaves a falling curve as it is, so a clean history loses no detail.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from services.battery_rul.history import Floats
+from services.battery_rul.history import Floats, History
 
 _DENSE_STEP = 5  # Cycles between readings. Beyond it a wide window would cut the corner of a knee.
 _LONG_GAP = 30
-_RECOVERY_JUMP = 0.004
-_RECOVERY_READINGS = 30
-_BEFORE_RECOVERY = 9
+_REACH = 3  # Of the running median: it removes this many outliers in a row.
+_JUMP_ENDS = _REACH + 3
+_JUMP = 0.003
+_LARGEST_RECOVERY = 0.06
+_JUMP_IN_NOISE = 5
+_MOST_JUMPS = 60
+_BEFORE = 10  # Readings, to draw the line that an excursion leaves.
+_LONGEST_EXCURSION = 50
+_BACK_ON_LINE = {True: 0.02, False: 0.2}  # Of a jump up, which fades away, and of one down.
+
+
+class _Stretch(NamedTuple):
+    cycles: Floats
+    health: Floats
+    trend: Floats  # To be filled.
 
 
 def is_dense(cycles: Floats) -> bool:
@@ -24,52 +38,101 @@ def is_dense(cycles: Floats) -> bool:
 
 def middle(values: Floats) -> float:
     """The median, or the upper of the two middle values, at a fraction of np.median's cost."""
-    return float(np.sort(values)[len(values) // 2])
+    ordered = values.copy()
+    ordered.sort()
+    return float(ordered[len(ordered) // 2])
 
 
-def trend_of(cycles: Floats, health: Floats) -> Floats:
-    if not is_dense(cycles):
-        return _running_median(cycles, health, reach=1)
-    # What comes after a long gap is no outlier for differing from what came before.
-    gaps = np.flatnonzero(cycles[1:] - cycles[:-1] > _LONG_GAP) + 1
-    parts = [
-        _running_median(cycles[first:end], health[first:end], reach=3)
-        for first, end in pairwise([0, *gaps, len(cycles)])
-    ]
-    return _without_recovery(np.concatenate(parts))
+def trend_of(history: History) -> Floats:
+    return trends_of([history])[0]
 
 
-def _running_median(cycles: Floats, health: Floats, reach: int) -> Floats:
-    count, edge = len(cycles), 2 * reach + 2
-    if count < edge:
-        return np.full(count, middle(health))
-    before = _continue(cycles[edge - 1 :: -1], health[edge - 1 :: -1], reach)[::-1]
-    padded = np.concatenate([before, health, _continue(cycles[-edge:], health[-edge:], reach)])
-    windows = np.ndarray((count, 2 * reach + 1), float, padded, strides=padded.strides * 2)
-    return np.sort(windows)[:, reach]
+def trends_of(histories: Sequence[History]) -> list[Floats]:
+    trends = [np.empty(len(history.cycles)) for history in histories]
+    dense, sparse, whole = [], [], []
+    for history, trend in zip(histories, trends, strict=True):
+        cycles, health = history.cycles, history.health
+        if not is_dense(cycles):
+            sparse.append(_Stretch(cycles, health, trend))
+            continue
+        whole.append((cycles, trend))
+        # What comes after a long gap is no outlier for differing from what came before.
+        may_have_gaps = cycles[-1] - cycles[0] - len(cycles) >= _LONG_GAP - 1
+        gaps = np.flatnonzero(np.diff(cycles) > _LONG_GAP) + 1 if may_have_gaps else ()
+        for first, end in pairwise([0, *gaps, len(cycles)]):
+            dense.append(_Stretch(cycles[first:end], health[first:end], trend[first:end]))
+    _fill_running_medians(dense, _REACH)
+    _fill_running_medians(sparse, reach=1)
+    for cycles, trend in whole:
+        _bridge_excursions(cycles, trend)
+    return trends
+
+
+def _fill_running_medians(stretches: list[_Stretch], reach: int) -> None:
+    """Each stretch is first continued at both ends, so that its newest readings count in full."""
+    edge, long = 2 * reach + 2, []
+    for stretch in stretches:
+        if len(stretch.cycles) < edge:
+            stretch.trend[:] = middle(stretch.health)
+        else:
+            long.append(stretch)
+    if not long:
+        return
+    ends = (slice(edge - 1, None, -1), slice(-edge, None))
+    cycles = np.array([stretch.cycles[end] for stretch in long for end in ends])
+    health = np.array([stretch.health[end] for stretch in long for end in ends])
+    beyond = _continue(cycles, health, reach)
+    for stretch, before, after in zip(long, beyond[::2, ::-1], beyond[1::2], strict=True):
+        padded = np.concatenate([before, stretch.health, after])
+        shape = (len(stretch.health), 2 * reach + 1)
+        windows = np.ndarray(shape, float, padded, strides=padded.strides * 2).copy()
+        windows.sort()
+        stretch.trend[:] = windows[:, reach]
 
 
 def _continue(cycles: Floats, health: Floats, steps: int) -> Floats:
-    """The next values on Siegel's repeated-median line, which ignores almost half its points."""
-    run, count = cycles[:, None] - cycles, len(cycles)
-    run.flat[:: count + 1] = np.nan  # Sorts last.
-    slope = middle(np.sort((health[:, None] - health) / run)[:, count // 2 - 1])
-    level = middle(health - slope * (cycles - cycles[-1]))
-    step: float = slope * (cycles[-1] - cycles[0]) / (count - 1)
-    return level + step * np.arange(1.0, steps + 1)
+    """Each row's next values on Siegel's repeated-median line, which ignores outliers."""
+    count = cycles.shape[1]
+    run = cycles[:, :, None] - cycles[:, None]
+    run[run == 0] = np.nan  # Sorts last.
+    slopes = np.sort((health[:, :, None] - health[:, None]) / run)[:, :, count // 2 - 1]
+    slope = np.sort(slopes)[:, count // 2, None]
+    level = np.sort(health - slope * (cycles - cycles[:, -1:]))[:, count // 2, None]
+    step = slope * (cycles[:, -1:] - cycles[:, :1]) / (count - 1)
+    beyond: Floats = level + step * np.arange(1.0, steps + 1)
+    return beyond
 
 
-def _without_recovery(trend: Floats) -> Floats:
-    """Capacity regained in a recent rest is soon lost again, so hold the level from before it."""
-    first = max(len(trend) - _RECOVERY_READINGS, 2 * _BEFORE_RECOVERY)
-    if first < len(trend):
-        jumps = np.flatnonzero(trend[first:] - trend[first - 2 : -2] > _RECOVERY_JUMP)
-        for jump in jumps + first:
-            # A dip that has just ended must not set the level.
-            before = trend[jump - 2 * _BEFORE_RECOVERY : jump]
-            if (
-                trend[jump] > before.max()
-                or before[-_BEFORE_RECOVERY] - before[-2] < _RECOVERY_JUMP
-            ):
-                np.minimum(trend[jump:], middle(before[-5:]), out=trend[jump:])
-    return trend
+def _bridge_excursions(cycles: Floats, trend: Floats) -> None:
+    """A rest or a cold spell shifts capacity in one step, and then it comes back to its line."""
+    steps = trend[2:] - trend[:-2]
+    if len(steps) < _BEFORE or max(steps.max(), -steps.min()) < _JUMP:
+        return
+    sizes = np.abs(steps - middle(steps))
+    jumps = (sizes > max(_JUMP, _JUMP_IN_NOISE * middle(sizes))).nonzero()[0]
+    resume = _BEFORE
+    for jump in jumps[-_MOST_JUMPS:].tolist():
+        if jump >= resume:
+            resume = max(_bridge(cycles, trend, jump - _REACH), jump + 2)
+
+
+def _bridge(cycles: Floats, trend: Floats, last: int) -> int:
+    """From the last reading that the jump left alone. Returns how far it was bridged."""
+    first, after = max(last - 2 * _BEFORE, 0), slice(last + 1, last + 1 + _LONGEST_EXCURSION)
+    slope = min((trend[last] - trend[first]) / (cycles[last] - cycles[first]), 0)
+    line = trend[last] + slope * (cycles[after] - cycles[last])
+    away = trend[after] - line
+    jump = max(away[:_JUMP_ENDS].tolist(), key=abs)
+    if abs(jump) < _JUMP:
+        return last
+    back = (away[_JUMP_ENDS:] / jump < _BACK_ON_LINE[jump > 0]).nonzero()[0]
+    if len(back):
+        end = last + 1 + _JUMP_ENDS + int(back[0])
+        ends = [last, end]
+        trend[last:end] = np.interp(cycles[last:end], cycles[ends], trend[ends])
+        return end
+    # A recovery that is still fading away. A fall, though, may be for good.
+    if 0 < jump < _LARGEST_RECOVERY and after.stop >= len(trend):
+        np.minimum(trend[after], line, out=trend[after])
+        return len(trend)
+    return last

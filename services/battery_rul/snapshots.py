@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from services.battery_rul.history import Floats, History
-from services.battery_rul.smoothing import middle
 
 POINTS = 96  # Of a trace, evenly spread from cycle 0 to the present.
 STEPS = 12  # Of the sequence that the LSTM reads.
@@ -20,8 +19,6 @@ _OVERSAMPLING = 3
 _FINE = (np.arange(POINTS * _OVERSAMPLING) + 0.5) / (POINTS * _OVERSAMPLING)
 _STEP_ENDS = np.arange(1, STEPS + 1) / STEPS
 _LOOK_BACK = np.arange(1, 8)
-_EARLY_READINGS = 9
-_EARLY_CYCLES = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +27,7 @@ class Snapshots:
     health: Floats
     age: Floats  # The last cycle.
     start: Floats  # The share of the age that passed before the first reading.
-    # Each signal's value in early life, then at each step's end. NaN if it is unknown.
+    # Each signal's value at each step's end. NaN if it is unknown.
     tracks: Mapping[str, Floats]
 
     def __len__(self) -> int:
@@ -57,7 +54,7 @@ def take_snapshots(
         ends[:, row] = trend[-1], cycles[-1], cycles[0]
         for name in history.signals.keys() & horizons.keys():
             if name not in tracks:
-                tracks[name] = np.full((count, STEPS + 1), np.nan)
+                tracks[name] = np.full((count, STEPS), np.nan)
             _fill_track(tracks[name][row], cycles, history.signals[name], horizons[name])
     health, age, first = ends
     trace = fine.reshape(count, POINTS, _OVERSAMPLING).mean(axis=2) - health[:, None]
@@ -71,7 +68,5 @@ def _fill_track(track: Floats, cycles: Floats, values: Floats, horizon: float) -
     cycles, values = cycles[known], values[known]
     if not len(values):
         return
-    if len(values) >= _EARLY_READINGS and cycles[_EARLY_READINGS - 1] <= _EARLY_CYCLES:
-        track[0] = middle(values[:_EARLY_READINGS])
     recent = np.maximum(np.searchsorted(cycles, step_ends, side="right")[:, None] - _LOOK_BACK, 0)
-    track[1:] = np.sort(values[recent])[:, len(_LOOK_BACK) // 2]
+    track[:] = np.sort(values[recent])[:, len(_LOOK_BACK) // 2]

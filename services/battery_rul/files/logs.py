@@ -49,7 +49,7 @@ def reduce_log(log: Mapping[str, Floats]) -> Reduced:
         detail = "The log's cycle numbers go backwards. Send one test at a time, in time order."
         raise Problem(422, "log_out_of_order", detail, "/file")
     cycles, members = np.unique(numbers, return_inverse=True)
-    capacity = np.bincount(members, discharged)
+    capacity = np.bincount(members, discharged).astype(float)
     capacity[capacity < 1e-3 * capacity.max()] = 0  # A counter's drift during a charge.
     if not (direction < 0).any():
         capacity[:] = 0

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from services.battery_rul.snapshots import Snapshots
+from services.battery_rul.history import Floats
+from services.battery_rul.snapshots import POINTS, Snapshots
 from trainer.recipes.battery_rul.samples import Samples
 
 
@@ -16,13 +17,17 @@ class Variation:
     depth: float
     health: float
     late_starts: float = 0.3  # The share of histories whose early cycles are hidden.
+    noisy: float = 0.25
+    wandering: float = 0  # The share whose capacity drifts with the room, as in many labs.
     lost_signals: float = 0.3
 
 
 SLIGHT = Variation(age=0.02, depth=0.02, health=0.001)
-WIDE = Variation(age=0.9, depth=0.35, health=0.035)
+WIDE = Variation(age=0.6, depth=0.3, health=0.035, wandering=0.35)
 NONE = Variation(age=0, depth=0, health=0)
 _LATEST_START = 0.95
+_WANDER = (5e-4, 1e-2)
+_NOISE = (1e-4, 1.5e-3)
 
 
 def vary(samples: Samples, variation: Variation, rng: np.random.Generator) -> Samples:
@@ -31,11 +36,34 @@ def vary(samples: Samples, variation: Variation, rng: np.random.Generator) -> Sa
     deeper = np.exp(variation.depth * depth)[:, None]
     late_start = _LATEST_START * rng.random(count) * (rng.random(count) < variation.late_starts)
     is_lost = (rng.random(count) < variation.lost_signals)[:, None]
+    noise = _sensor_noise(before, rng) * (rng.random(count) < variation.noisy)[:, None]
+    if variation.wandering:
+        noise += _wander(count, rng) * (rng.random(count) < variation.wandering)[:, None]
+    trace_noise, last_noise = noise[:, :-1], noise[:, -1:]
     snapshots = Snapshots(
-        before.trace * deeper,
-        before.health + variation.health * health,
+        before.trace * deeper + trace_noise - last_noise,
+        before.health + variation.health * health + last_noise[:, 0],
         before.age * np.exp(variation.age * age),
         np.maximum(before.start, late_start),
         {name: np.where(is_lost, np.nan, track) for name, track in before.tracks.items()},
     )
-    return replace(samples, snapshots=snapshots, drop=samples.drop * deeper)
+    return replace(samples, snapshots=snapshots, drop=samples.drop * deeper + last_noise)
+
+
+def _sensor_noise(snapshots: Snapshots, rng: np.random.Generator) -> Floats:
+    """For each point of the trace, and for today. The running median spreads it over neighbours."""
+    count = len(snapshots)
+    white = rng.standard_normal((count, POINTS + 2), dtype=np.float32)
+    size = np.exp(rng.uniform(np.log(_NOISE[0]), np.log(_NOISE[1]), (count, 1)))
+    noise: Floats = size * (white[:, 1:] + white[:, :-1]) / np.sqrt(2)
+    return noise
+
+
+def _wander(count: int, rng: np.random.Generator) -> Floats:
+    """Noise that is correlated over a few to a few dozen points."""
+    memory = rng.uniform(0.5, 0.95, count)
+    path = rng.standard_normal((POINTS + 1, count))
+    for point in range(1, POINTS + 1):
+        path[point] = memory * path[point - 1] + np.sqrt(1 - memory**2) * path[point]
+    size: Floats = np.exp(rng.uniform(np.log(_WANDER[0]), np.log(_WANDER[1]), count))
+    return (size * path).T

@@ -10,7 +10,7 @@ from services.battery_rul.history import Floats
 def equal_weights(owners: NDArray[np.intp]) -> Floats:
     """Weights that give each owner, such as a cell, the same total."""
     weights: Floats = 1 / np.bincount(owners)[owners]
-    return weights / weights.sum()
+    return weights
 
 
 def conformal_quantile(scores: Floats, cells: NDArray[np.intp], weights: Floats) -> float:

@@ -20,8 +20,8 @@ VALIDATION_HEADER = (
     "Boosting",
     "Mean life minus cycle",
     "Coverage",
-    "RMSE as an unseen data set",
-    "Coverage as an unseen data set",
+    "Generalist RMSE",
+    "Generalist coverage",
 )
 
 
@@ -73,7 +73,8 @@ def ablation(
         estimator = folds.assemble(
             chosen, [member], trained.generalists, trained.forest, served.atlas
         )
-        return ask(LifeModel(estimator, "ablation"), questions)[1]
+        predicted: Floats = ask(LifeModel(estimator, "ablation"), questions)[1]
+        return predicted
 
     first = trained.specialists[0]
     variants = {
@@ -88,8 +89,8 @@ def ablation(
     }
     every = served.config.model_copy(deep=True)
     if data.options.signals == "correction":
-        life = trained.validation.capacity_life
-        fits = pipeline.group_signals(data, data.samples.labelled(), life, seed, snake=False)
+        capacity = trained.validation.capacity
+        fits = pipeline.group_signals(data, data.samples.labelled(), capacity, seed, snake=False)
         pipeline.use_signals(every, data, fits)
     else:
         every.signal_scales = dict(pipeline.network_signals(data, seed, snake=False))

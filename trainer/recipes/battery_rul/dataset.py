@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 from core.errors import Problem
 from trainer.recipes.battery_rul.cells import Cell
 from trainer.recipes.battery_rul.leaks import is_label
+from trainer.recipes.battery_rul.made_up import made_up_cells
 from trainer.recipes.battery_rul.options import LifeOptions
 from trainer.recipes.battery_rul.samples import Samples, draw_samples
 
 FEWEST_LIVES = 3
 _FEWEST_IN_GROUP = 10
 _MOMENTS = 32
+_MOST_MADE_UP = 500
+_MADE_UP_MOMENTS = 6
 
 
 @dataclass
@@ -81,3 +84,9 @@ class Dataset:
     @cached_property
     def samples(self) -> Samples:
         return draw_samples(self.cells, self.options.eol_fraction, self.horizons, 0, _MOMENTS)
+
+    @cached_property
+    def made_up(self) -> Samples:
+        threshold = self.options.eol_fraction
+        cells = made_up_cells(min(max(self.options.steps // 2, 20), _MOST_MADE_UP), threshold, 0)
+        return draw_samples(cells, threshold, {}, 0, _MADE_UP_MOMENTS)

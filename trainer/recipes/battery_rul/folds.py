@@ -15,9 +15,9 @@ from services.battery_rul.features import describe
 from services.battery_rul.history import Floats
 from trainer.recipes.battery_rul.augment import SLIGHT, WIDE
 from trainer.recipes.battery_rul.dataset import Dataset
-from trainer.recipes.battery_rul.made_up import made_up_cells
+from trainer.recipes.battery_rul.made_up import MADE_UP_SHARE
 from trainer.recipes.battery_rul.network import Ensemble
-from trainer.recipes.battery_rul.samples import Samples, draw_samples
+from trainer.recipes.battery_rul.samples import Samples
 from trainer.recipes.battery_rul.training import Lesson, Member, train
 from trainer.search import Params
 
@@ -25,7 +25,15 @@ Scales = Mapping[str, tuple[float, float]]
 
 _MOST_GENERALISTS = 5
 _ATLAS_POINTS = 4000
-_MADE_UP_MOMENTS = 8
+# Small and briefly trained, whatever the search chose: more fit generalised worse.
+_GENERALIST: Params = {
+    "latent": 10,
+    "width": 48,
+    "learning_rate": 0.008,
+    "weight_decay": 0.05,
+    "reconstruction_weight": 0.1,
+}
+_GENERALIST_STEPS = 600
 
 
 def without_fold(data: Dataset, fold: int) -> Samples:
@@ -36,7 +44,10 @@ def train_specialist(
     data: Dataset, fold: int, params: Params, steps: int, scales: Scales, seed: int
 ) -> Member:
     samples = without_fold(data, fold)
-    lesson = Lesson([samples if scales else samples.without_signals()], SLIGHT, steps, scales)
+    real = samples if scales else samples.without_signals()
+    lesson = Lesson(
+        [(real, 1 - MADE_UP_SHARE), (data.made_up, MADE_UP_SHARE)], SLIGHT, steps, scales
+    )
     return train(lesson, params, seed + fold)
 
 
@@ -45,16 +56,15 @@ def generalist_parts(data: Dataset) -> NDArray[np.intp]:
     return data.group_numbers % _MOST_GENERALISTS
 
 
-def train_generalists(data: Dataset, params: Params, steps: int, seed: int) -> list[Member]:
-    threshold = data.options.eol_fraction
-    cells = made_up_cells(max(steps // 3, 20), threshold, seed)
-    made_up = draw_samples(cells, threshold, {}, seed, _MADE_UP_MOMENTS)
+def train_generalists(data: Dataset, seed: int) -> list[Member]:
+    steps = min(data.options.steps, _GENERALIST_STEPS)
     real, parts = data.samples.without_signals(), generalist_parts(data)
     members = []
-    for part in range(parts.max() + 1):
+    # With a single group, the first sees only made-up cells. A second one then sees the real ones.
+    for part in range(max(parts.max() + 1, 2)):
         others = real.take(parts[real.cell] != part)
-        sources = [made_up, others] if len(others) else [made_up]
-        members.append(train(Lesson(sources, WIDE, steps, {}), params, seed + part))
+        sources = [(data.made_up, 0.5), (others, 0.5)] if len(others) else [(data.made_up, 1.0)]
+        members.append(train(Lesson(sources, WIDE, steps, {}), _GENERALIST, seed + part))
     return members
 
 

@@ -5,17 +5,30 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from services.battery_rul.corrections import OFFSET
 from services.battery_rul.features import describe
+from services.battery_rul.history import Floats
 from trainer.recipes.battery_rul.augment import NONE, vary
+from trainer.recipes.battery_rul.made_up import MADE_UP_SHARE
 from trainer.recipes.battery_rul.samples import Samples
 
-_LEAVES = 800
+_LEAVES = 1200
+_MADE_UP_WEIGHT = 0.15  # They fill gaps, and must not outvote real cells.
 
 
-def fit_forest(samples: Samples, trees: int, seed: int) -> ExtraTreesRegressor:
-    known = vary(samples.labelled(), NONE, np.random.default_rng(seed))
+def fit_forest(real: Samples, made_up: Samples, trees: int, seed: int) -> ExtraTreesRegressor:
+    rng = np.random.default_rng(seed)
+    real, made_up = real.labelled().without_signals(), made_up.labelled()
+    some = rng.permutation(len(made_up))[: round(MADE_UP_SHARE * len(real))]
+    parts = [vary(one, NONE, rng) for one in (real, made_up.take(some))]
     forest = ExtraTreesRegressor(
         trees, max_features=0.6, min_samples_leaf=2, max_leaf_nodes=_LEAVES, random_state=seed
     )
-    weights = np.sqrt(known.remaining + 30)  # Errors are counted in cycles.
-    targets = np.log(known.life[:, 0] + OFFSET)
-    return forest.fit(describe(known.snapshots).summary, targets, sample_weight=weights)
+    return forest.fit(
+        np.concatenate([describe(part.snapshots).summary for part in parts]),
+        np.log(np.concatenate([part.life[:, 0] for part in parts]) + OFFSET),
+        sample_weight=np.concatenate([_weights(parts[0]), _MADE_UP_WEIGHT * _weights(parts[1])]),
+    )
+
+
+def _weights(samples: Samples) -> Floats:
+    """Errors are counted in cycles, so long lives matter more."""
+    return np.sqrt(samples.remaining + 30)

@@ -18,7 +18,7 @@ _UNUSABLE = (
 
 
 def is_usable(history: History, threshold: float) -> bool:
-    verdict = screening.screen(history, trend_of(history.cycles, history.health), threshold)
+    verdict = screening.screen(history, trend_of(history), threshold)
     return verdict not in _UNUSABLE and len(history.cycles) > screening.MIN_READINGS + 1
 
 
@@ -26,7 +26,7 @@ def find_life(
     history: History, stated: float | None, stated_threshold_ah: float | None, options: LifeOptions
 ) -> float | None:
     cycles, threshold = history.cycles, options.eol_fraction
-    trend = trend_of(cycles, history.health)
+    trend = trend_of(history)
     if stated is not None:
         counts_to = float(np.interp(stated, cycles, trend))
         if stated_threshold_ah is not None:

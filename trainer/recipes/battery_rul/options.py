@@ -26,5 +26,5 @@ class LifeOptions(RecipeOptions):
     held_out_share: float = Field(default=0.2, gt=0, le=0.5)
     folds: int = Field(default=5, ge=2, le=10, description="Each trains one network.")
     steps: int = Field(default=2000, ge=10, le=100_000, description="For each final network.")
-    trial_steps: int = Field(default=400, ge=10, le=100_000)
+    trial_steps: int = Field(default=350, ge=10, le=100_000)
     ablation: bool = Field(default=True, description="Train two more networks for the report.")

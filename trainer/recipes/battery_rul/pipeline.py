@@ -29,7 +29,8 @@ _TREES = 40
 _FOLD_TREES = 20
 _EVERYWHERE = 1e9  # A reach within which every history is familiar.
 _NOWHERE = 1e-9
-_FAMILIAR_SHARE = 0.95
+_FAMILIAR_SHARE = 0.98
+_FAMILIAR_OVERALL = 0.96
 _THRESHOLD_CELLS = 10
 _HIGHEST_THRESHOLD = 0.9
 
@@ -41,7 +42,7 @@ class CrossValidation:
     samples: Samples
     cycles: Floats  # Low, predicted and high.
     unseen_group_cycles: Floats  # The same from the generalist that never saw the cell's group.
-    capacity_life: Floats
+    capacity: Floats  # Life and spread, from the specialists and the forest.
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,18 @@ class Trained:
 
 
 def group_signals(
-    data: Dataset, samples: Samples, life: Floats, seed: int, *, snake: bool = True
+    data: Dataset, samples: Samples, capacity: Floats, seed: int, *, snake: bool = True
 ) -> list[SignalFit | None]:
+    life, spread = capacity
     members = [data.group_numbers[samples.cell] == number for number in range(len(data.groups))]
     return [
         fit_signals(
-            samples.take(rows), life[rows], data.folds[samples.cell[rows]], seed, snake=snake
+            samples.take(rows),
+            life[rows],
+            spread[rows],
+            data.folds[samples.cell[rows]],
+            seed,
+            snake=snake,
         )
         for rows in members
     ]
@@ -70,7 +77,10 @@ def group_signals(
 
 def fold_forests(data: Dataset, seed: int) -> list[ExtraTreesRegressor]:
     numbers = range(data.folds.max() + 1)
-    return [fit_forest(folds.without_fold(data, fold), _FOLD_TREES, seed) for fold in numbers]
+    return [
+        fit_forest(folds.without_fold(data, fold), data.made_up, _FOLD_TREES, seed)
+        for fold in numbers
+    ]
 
 
 def network_signals(data: Dataset, seed: int, *, snake: bool = True) -> folds.Scales:
@@ -81,7 +91,9 @@ def network_signals(data: Dataset, seed: int, *, snake: bool = True) -> folds.Sc
     summary = describe(samples.snapshots).summary
     answers = np.array([forest.predict(summary) for forest in fold_forests(data, seed)])
     life = np.exp(answers[data.folds[samples.cell], np.arange(len(samples))]) - OFFSET
-    fits = group_signals(data, samples, life.clip(min=0), seed, snake=snake)
+    fits = group_signals(
+        data, samples, np.stack([life.clip(min=0), np.ones(len(life))]), seed, snake=snake
+    )
     tracks = {name: samples.snapshots.tracks[name] for fit in fits if fit for name in fit.names}
     return {name: (float(np.nanmean(one)), float(np.nanstd(one))) for name, one in tracks.items()}
 
@@ -93,14 +105,14 @@ def fit_model(data: Dataset, params: Params, seed: int, say: Callable[[str], Non
         say(f"Training the network of fold {fold + 1}")
         specialists.append(folds.train_specialist(data, fold, params, steps, scales, seed))
     say("Training the networks for unfamiliar cells")
-    generalists = folds.train_generalists(data, params, max(steps // 2, 10), seed)
+    generalists = folds.train_generalists(data, seed)
     say("Selecting signals and calibrating the intervals")
     config = _first_config(data, scales)
     validation = _calibrate(data, config, specialists, generalists, seed)
     if data.options.signals == "correction":
-        fits = group_signals(data, data.samples.labelled(), validation.capacity_life, seed)
+        fits = group_signals(data, data.samples.labelled(), validation.capacity, seed)
         use_signals(config, data, fits)
-    forest = fit_forest(data.samples, _TREES, seed)
+    forest = fit_forest(data.samples, data.made_up, _TREES, seed)
     atlas = folds.draw_atlas(data, data.samples)
     estimator = folds.assemble(config, specialists, generalists, forest, atlas)
     return Trained(data, params, seed, specialists, generalists, forest, estimator, validation)
@@ -114,7 +126,7 @@ def use_signals(config: Config, data: Dataset, fits: list[SignalFit | None]) -> 
 
 
 def _lowest_tested(cells: list[Cell], threshold: float) -> float:
-    ends = sorted(trend_of(cell.history.cycles, cell.history.health)[-1] for cell in cells)
+    ends = sorted(trend_of(cell.history)[-1] for cell in cells)
     lowest = max(ends[min(_THRESHOLD_CELLS, len(ends)) - 1], threshold - 0.1)
     return round(min(float(lowest), threshold), 2)
 
@@ -177,7 +189,9 @@ def _calibrate(
     narrow = answers([_EVERYWHERE] * len(numbers))
     config.usual_reconstruction_error = float(np.quantile(narrow.reconstruction_error, 0.99))
     reaches = [np.quantile(narrow.distance[own_group == n], _FAMILIAR_SHARE) for n in numbers]
-    both = answers([max(float(reach), 0.05) for reach in reaches])
+    # A small or noisy group would otherwise reach far enough to claim other labs' cells.
+    farthest = np.quantile(narrow.distance[own_group < len(numbers)], _FAMILIAR_OVERALL)
+    both = answers([max(float(min(reach, farthest)), 0.05) for reach in reaches])
 
     # The quantile that would just cover each sample, given the generalists' share of the band.
     fixed, scaled = (1 - both.familiarity) * wide_half, both.familiarity * both.spread
@@ -190,5 +204,8 @@ def _calibrate(
             half[rows] += scaled[rows] * quantile(scores, (own_group == number) & (fold != k))
     age = samples.snapshots.age
     return CrossValidation(
-        samples, band(both.life, half) * age, band(wide.life, wide_half) * age, narrow.life
+        samples,
+        band(both.life, half) * age,
+        band(wide.life, wide_half) * age,
+        np.stack([narrow.life, narrow.spread]),
     )

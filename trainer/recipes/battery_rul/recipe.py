@@ -117,9 +117,10 @@ class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
         lines = [VALIDATION_HEADER, ["---"] * len(VALIDATION_HEADER), *rows]
         notes = [
             _ABOUT,
-            "Cross-validated by cell, from capacity alone, with one network where the served model "
-            "averages several. RMSE is in cycles at 20, 40, 60 and 80% of life. Coverage is the 90% "
-            "interval's, over the whole life.",
+            "Cross-validated by cell, from capacity alone, with one network where the served "
+            "model averages several. RMSE is in cycles at 20, 40, 60 and 80% of life. Coverage is "
+            "the 90% interval's, over the whole life. The last two columns are from a generalist "
+            "network that saw no cell of the data set.",
             "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines),
         ]
         young = EXAMPLE | {"cycles": EXAMPLE["cycles"][:6]}

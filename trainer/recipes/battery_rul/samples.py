@@ -64,13 +64,13 @@ def draw_samples(
     for number, cell in enumerate(cells):
         cycles = cell.history.cycles
         # The best that the cell will ever do again. It passes each level once.
-        ceiling = np.maximum.accumulate(trend_of(cycles, cell.history.health)[::-1])[::-1]
+        ceiling = np.maximum.accumulate(trend_of(cell.history)[::-1])[::-1]
         lowest = max(ceiling[-1], threshold - _BEYOND_THRESHOLD)
         for moment, is_milestone in _moments(cell, cycles[ceiling >= lowest][-1], moments, rng):
             past = cell.history.until(moment)
             if not MIN_READINGS <= len(past.cycles) < len(cycles):
                 continue
-            trend = trend_of(past.cycles, past.health)
+            trend = trend_of(past)
             levels = trend[-1] - (trend[-1] - lowest) * _spread_evenly(OTHER_LEVELS, rng)
             reached = np.searchsorted(-ceiling, -levels).clip(max=len(cycles) - 1)
             ends = np.append(cell.life or cycles[-1], cycles[reached])

@@ -9,15 +9,17 @@ from services.battery_rul.corrections import (
     OFFSET,
     Correction,
     Signal,
+    influence,
     signal_terms,
     solve,
-    standardise,
+    z_scores,
 )
 from services.battery_rul.history import Floats
 from trainer.recipes.battery_rul.samples import Samples
 from trainer.search import select_features
 
-_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1)  # For each sample.
+_PENALTIES = (0.01, 0.03, 0.1, 0.3)
+_FEWEST_COMPLETE = 0.3
 _SNAKE_TRIALS = 200
 _LEAST_GAIN = 0.03
 _MARGIN = 0.25  # Of a signal's range.
@@ -41,7 +43,9 @@ class SignalFit:
 class _Ridge:
     """Keeps each fold's normal equations, so that a subset of signals is scored at once."""
 
-    def __init__(self, samples: Samples, life: Floats, folds: NDArray[np.intp]) -> None:
+    def __init__(
+        self, samples: Samples, life: Floats, spread: Floats, folds: NDArray[np.intp]
+    ) -> None:
         tracks = samples.snapshots.tracks
         self.signals = [
             signal for name in sorted(tracks) if (signal := _signal(name, tracks[name]))
@@ -49,12 +53,19 @@ class _Ridge:
         terms = np.ma.masked_invalid(signal_terms(self.signals, samples.snapshots, life))
         self.mean = terms.mean(axis=0).filled(0)
         self.deviation = terms.std(axis=0).filled(0) + 1e-12
-        scores = standardise(terms.filled(np.nan), self.mean, self.deviation, life)
+        weight = influence(life, spread)
+        scores = z_scores(terms.filled(np.nan), self.mean, self.deviation) * weight[:, None]
         errors = np.log((samples.life[:, 0] + OFFSET) / (life + OFFSET))
-        parts = [(scores[folds == fold], errors[folds == fold]) for fold in np.unique(folds)]
-        self._grams = np.array([x.T @ x for x, _ in parts]) / len(life)
-        self._moments = np.array([x.T @ y for x, y in parts]) / len(life)
-        self._square = float(np.mean(errors**2))
+        # Rows with every signal give equations that are also right for any subset of them.
+        used = ~np.ma.getmaskarray(terms).any(axis=1)
+        used |= used.mean() < _FEWEST_COMPLETE
+        parts = [
+            (scores[rows], errors[rows]) for k in np.unique(folds) for rows in [used & (folds == k)]
+        ]
+        self._grams = np.array([x.T @ x for x, _ in parts]) / used.sum()
+        self._moments = np.array([x.T @ y for x, y in parts]) / used.sum()
+        self._square = float(np.mean(errors[used] ** 2))
+        self._penalty_unit = np.mean(weight**2) * np.eye(len(self.mean))
 
     def error(self, names: list[str], penalty: float) -> float:
         columns, left = self._columns(names), self._square
@@ -76,17 +87,23 @@ class _Ridge:
         )
 
     def _equations(self, penalty: float) -> tuple[Floats, Floats]:
-        return self._grams.sum(0) + penalty * np.eye(len(self.mean)), self._moments.sum(0)
+        return self._grams.sum(0) + penalty * self._penalty_unit, self._moments.sum(0)
 
     def _columns(self, names: list[str]) -> NDArray[np.bool_]:
-        return np.append(np.repeat([signal.name in names for signal in self.signals], 2), True)
+        return np.append([signal.name in names for signal in self.signals], True)
 
 
 def fit_signals(
-    samples: Samples, life: Floats, folds: NDArray[np.intp], seed: int, *, snake: bool = True
+    samples: Samples,
+    life: Floats,
+    spread: Floats,
+    folds: NDArray[np.intp],
+    seed: int,
+    *,
+    snake: bool = True,
 ) -> SignalFit | None:
     """`life` is each sample's estimate from capacity, by a model that never saw its cell."""
-    ridge = _Ridge(samples, life, folds)
+    ridge = _Ridge(samples, life, spread, folds)
     if not (names := [signal.name for signal in ridge.signals]):
         return None
     penalty = min(_PENALTIES, key=lambda penalty: ridge.error(names, penalty))
@@ -98,7 +115,7 @@ def fit_signals(
 
 
 def _signal(name: str, track: Floats) -> Signal | None:
-    values = track[:, [0, -1]]
+    values = track[:, -1]
     values = values[~np.isnan(values)]
     if len(values) < len(track) / 2 or values.min() == values.max():
         return None

@@ -25,9 +25,7 @@ _DECODED = 32
 
 @dataclass(frozen=True)
 class Lesson:
-    """Each batch has the same number of samples from every source."""
-
-    sources: Sequence[Samples]
+    sources: Sequence[tuple[Samples, float]]  # Each with its share of the batches.
     variation: Variation
     steps: int
     signal_scales: Mapping[str, tuple[float, float]]
@@ -42,7 +40,7 @@ class Member:
 def train(lesson: Lesson, params: Params, seed: int) -> Member:
     settings = {name: float(value or 0) for name, value in params.items()}
     torch.manual_seed(seed)
-    example = describe(lesson.sources[0].snapshots.take(np.arange(1)), lesson.signal_scales)
+    example = describe(lesson.sources[0][0].snapshots.take(np.arange(1)), lesson.signal_scales)
     network = Autoencoder(
         example.sequence.shape[2],
         example.summary.shape[1],
@@ -98,12 +96,15 @@ def _batches(lesson: Lesson, seed: int) -> Iterator[list[Tensor]]:
     rng = np.random.default_rng(seed)
     for done in range(0, lesson.steps, _STEPS_A_ROUND):
         steps = min(_STEPS_A_ROUND, lesson.steps - done)
-        each = steps * _BATCH // len(lesson.sources)
         parts = [
-            _arrays(source.take(rng.integers(len(source), size=each)), lesson, rng)
-            for source in lesson.sources
+            _arrays(
+                source.take(rng.integers(len(source), size=round(steps * _BATCH * share))),
+                lesson,
+                rng,
+            )
+            for source, share in lesson.sources
         ]
-        order = rng.permutation(each * len(parts))
+        order = rng.permutation(sum(len(part[0]) for part in parts))
         tensors = [
             torch.from_numpy(np.concatenate(same)[order]) for same in zip(*parts, strict=True)
         ]
