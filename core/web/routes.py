@@ -1,6 +1,7 @@
 """The route class: a direct path from JSON bytes to a schema and back."""
 
 import inspect
+import re
 from collections.abc import Callable, Coroutine
 from typing import Any, get_type_hints
 
@@ -17,15 +18,19 @@ from core.web.disconnects import CancelOnDisconnect
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
+_JSON_TYPE = re.compile(rb"application/([\w.-]+\+)?json")
+
 
 class _JsonRequest(Request):
     """Takes its body for JSON whatever the content type says, as `curl -d` calls it a form."""
 
     def __init__(self, request: Request) -> None:
         headers = request.scope["header_map"]
-        if headers.get(b"content-type", b"").lower().startswith(b"multipart/"):
+        media_type = headers.get(b"content-type", b"").partition(b";")[0].strip().lower()
+        if media_type.startswith(b"multipart/"):
             raise Problem(415, "json_expected", "This route takes JSON, not a form.", "")
-        request.scope["headers"] = list((headers | {b"content-type": b"application/json"}).items())
+        if not _JSON_TYPE.fullmatch(media_type):
+            request.scope["headers"] = [*(headers | {b"content-type": b"application/json"}).items()]
         super().__init__(request.scope, request.receive)
 
     async def json(self) -> Any:

@@ -50,9 +50,10 @@ def test_both_observations_keep_subject_encounter_and_time(send):
         assert observation["derivedFrom"] == [{"reference": "QuestionnaireResponse/r1"}]
 
 
-def test_the_fhir_media_type_gets_nothing_but_fhir(send):
+@pytest.mark.parametrize("header", ["Accept", "Content-Type"])
+def test_the_fhir_media_type_gets_nothing_but_fhir(send, header):
     stated = {"linkId": "44261-6", "answer": [{"valueInteger": 3}]}
-    bundle = send([*coded_items(), stated], headers={"Accept": "application/fhir+json"})
+    bundle = send([*coded_items(), stated], headers={header: "application/fhir+json"})
     assert list(bundle) == ["resourceType", "type", "entry"]
     assert "disagrees" in str(observations(bundle)[0]["note"])
     assert "null" not in json.dumps(bundle)
