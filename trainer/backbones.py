@@ -28,8 +28,9 @@ def fetch_backbone(name: str, revision: str | None = None) -> tuple[Path, Backbo
     if (root or folder.is_absolute()) and folder.is_dir():
         return folder, Backbone(name=name)
 
+    from httpx2 import HTTPError
     from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import HFValidationError, HTTPError
+    from huggingface_hub.errors import HFValidationError
 
     try:
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
