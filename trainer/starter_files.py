@@ -1,8 +1,8 @@
 """Starters: the small weights that ship with Quartet, one folder for each named model.
 
-    starters/SERVICE/MODEL/starter.json     the manifest, before export
-    starters/SERVICE/MODEL/weights/         what the recipe's `fit` wrote; absent if nothing
-    starters/SERVICE/MODEL/MODEL_CARD.md
+starters/SERVICE/MODEL/starter.json     the manifest, before export
+starters/SERVICE/MODEL/weights/         what the recipe's `fit` wrote; absent if nothing
+starters/SERVICE/MODEL/MODEL_CARD.md
 """
 
 import hashlib
