@@ -19,6 +19,7 @@ DEFAULT_TOPICS = (
     "summarizer_bart",
     "depression_text",
     "phq9_cohort",
+    "battery",
 )
 TOPICS = [
     module.name

@@ -5,6 +5,7 @@ The default model's cross-validation is in its model card.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -101,12 +102,12 @@ def matr(folder: Path) -> None:
     print_table(f"MATR, trained on {len(training)} cells: RMSE in cycles", header, rows)
 
 
-def unseen(folder: Path) -> None:
-    """The whole recipe, made smaller, with one data set left out of training and calibration."""
+def unseen(rounds: list[list[str]], folder: Path) -> None:
+    """The whole recipe, made smaller, with data sets left out of training and calibration."""
     options = LifeOptions(steps=600, folds=2, signals="none")
     cells, _ = read_cells([folder / "cells.csv", *(folder / f"{n}.csv.gz" for n in SETS)], options)
     rows = []
-    for left_out in (["matr"], ["hust"], ["tju"], ["xjtu", "calce", "nasa"]):
+    for left_out in rounds:
         training = [cell for cell in cells if cell.group not in left_out]
         model, rival = _train(training, options), boosting(training)
         for name in left_out:
@@ -122,7 +123,12 @@ def unseen(folder: Path) -> None:
     print_table("Unseen data sets, at 20, 40, 60 and 80% of life", header, rows)
 
 
-STUDIES: dict[str, Callable[[Path], None]] = {"kaggle": kaggle, "matr": matr, "unseen": unseen}
+STUDIES: dict[str, Callable[[Path], None]] = {
+    "kaggle": kaggle,
+    "matr": matr,
+    "unseen-smooth": partial(unseen, [["matr"], ["hust"], ["tju"]]),
+    "unseen-rough": partial(unseen, [["xjtu", "calce", "nasa"]]),
+}
 
 
 @click.command()

@@ -25,7 +25,7 @@ def create_app() -> FastAPI:
         LifeModel.answer,
         budget=_CYCLES_PER_BATCH,
         capacity=_QUEUED_CYCLES,
-        cost=lambda request: max(len(request.cycles), _LEAST_COST),
+        cost=lambda request: max(request.reading_count(), _LEAST_COST),
     )
     fleets: Batcher[LifeModel, Query, PredictReply] = Batcher(
         "battery-batch", LifeModel.predict, budget=128, capacity=2048

@@ -13,6 +13,7 @@ Floats = NDArray[np.float64]
 CAPACITY = "discharge_capacity_ah"
 MAX_READINGS = 50_000
 MAX_CYCLE = 1_000_000
+MAX_VALUE = 1e12
 # Mixing Ah and mAh is out by 1,000. No cell is out by this much in either direction.
 _UNIT_MISMATCH = 200
 

@@ -20,7 +20,7 @@ from services.battery_rul.forecast import forecasts
 from services.battery_rul.history import CAPACITY, Floats, History
 from services.battery_rul.queries import Query, read_request
 from services.battery_rul.schemas import Forecast, Interval, PredictReply, PredictRequest, Series
-from services.battery_rul.smoothing import trends_of
+from services.battery_rul.smoothing import roughness, trends_of
 from services.battery_rul.snapshots import take_snapshots
 
 MODEL_NAME = "battery/life"
@@ -31,6 +31,8 @@ SPECIALISTS_FILE = "specialists.onnx"
 GENERALISTS_FILE = "generalists.onnx"
 FOREST_FILE = "forest.onnx"
 
+# The networks see only the trend. Without this rough unfamiliar cells fell outside their intervals.
+_WIDTH_FOR_ROUGHNESS = 250
 _MAX_LIVES = 5  # Times the longest life in training.
 
 
@@ -115,6 +117,9 @@ class LifeModel:
         thresholds = np.array([case.reply.eol_fraction for case in cases])
         tested = thresholds >= np.array([group.lowest_health for group in groups])[estimates.group]
         half_widths = self.estimator.half_widths(estimates, estimates.familiarity * tested)
+        for row in np.flatnonzero(estimates.familiarity < 1).tolist():
+            extra = min(_WIDTH_FOR_ROUGHNESS * roughness(histories[row], cases[row].trend), 1)
+            half_widths[row] += extra * (1 - estimates.familiarity[row])
         drops = snapshots.health - thresholds
         ends = band(*read_at(np.stack([estimates.life, half_widths]), drops)) * snapshots.age
         # Zero is kept for a crossing that has been seen to last.

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import Any, cast
 
 import numpy as np
 
 from core.errors import Problem
 from core.schemas import Notice
-from services.battery_rul.history import CAPACITY, Floats, History, build_history
+from services.battery_rul.history import CAPACITY, History, build_history
 from services.battery_rul.schemas import PredictRequest
 
 MAX_SIGNALS = 64
@@ -30,7 +29,7 @@ class Query:
 
 def read_request(request: PredictRequest, model_signals: Collection[str]) -> Query:
     rows = cast(list[dict[str, Any]], request.cycles)
-    cycles = _column(rows, "cycle")
+    cycles, capacities = request.cycles_and_capacities()
     if len(broken := (cycles != np.floor(cycles)).nonzero()[0]):
         detail = "A cycle must be a whole number."
         raise Problem(422, "invalid_request", detail, f"/cycles/{broken[0]}/cycle")
@@ -40,13 +39,9 @@ def read_request(request: PredictRequest, model_signals: Collection[str]) -> Que
         values = [row.get(name) for row in rows] if name in model_signals else [None] * len(rows)
         signals[name] = np.array(values, dtype=float)
     history = build_history(
-        cycles, _column(rows, CAPACITY), request.nominal_capacity_ah, signals, request.chemistry
+        cycles, capacities, request.nominal_capacity_ah, signals, request.chemistry
     )
     return Query(history, request.eol_fraction)
-
-
-def _column(rows: list[dict[str, Any]], name: str) -> Floats:
-    return np.fromiter(map(itemgetter(name), rows), float, len(rows))
 
 
 def _signal_names(rows: list[dict[str, Any]], model_signals: Collection[str]) -> list[str]:

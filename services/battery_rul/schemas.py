@@ -1,15 +1,17 @@
 """The battery service's request and reply."""
 
-from typing import Annotated, Any
+from contextlib import suppress
+from operator import itemgetter
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 from typing_extensions import TypedDict
 
 from core.schemas import ModelReply, ModelRequest, Notice, Reply
-from services.battery_rul.history import MAX_CYCLE, MAX_READINGS
+from services.battery_rul.history import CAPACITY, MAX_CYCLE, MAX_READINGS, MAX_VALUE, Floats
+from services.battery_rul.plain import read_plain
 from services.battery_rul.screening import Status
-
-MAX_VALUE = 1e12
 
 NominalAh = Annotated[float, Field(ge=1e-9, le=1e6, description="The rated capacity, in Ah.")]
 EolFraction = Annotated[
@@ -52,6 +54,28 @@ class PredictRequest(ModelRequest):
     cycles: list[Cycle] = Field(min_length=1, max_length=MAX_READINGS, fail_fast=True)
     chemistry: Chemistry | None = None
     eol_fraction: EolFraction | None = None
+
+    # When this is set, `cycles` holds only the first reading.
+    _plain: Floats | None = PrivateAttr(default=None)
+
+    @classmethod
+    def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
+        if plain := read_plain(json_data):
+            with suppress(ValidationError):
+                request = cls.model_validate(plain[0])
+                request._plain = plain[1]
+                return request
+        return super().model_validate_json(json_data, **options)
+
+    def reading_count(self) -> int:
+        return len(self.cycles) if (plain := self._plain) is None else plain.shape[1]
+
+    def cycles_and_capacities(self) -> Floats:
+        if (plain := self._plain) is not None:
+            return plain
+        return np.array(
+            [list(map(itemgetter(name), self.cycles)) for name in ("cycle", CAPACITY)], float
+        )
 
 
 class Interval(BaseModel):

@@ -17,7 +17,9 @@ _REACH = 3  # Of the running median: it removes this many outliers in a row.
 _JUMP_ENDS = _REACH + 3
 _JUMP = 0.003
 _LARGEST_RECOVERY = 0.06
-_JUMP_IN_NOISE = 5
+_RESTLESS = _JUMP / 5
+_RECENT = 200
+_DEEP = 0.02
 _MOST_JUMPS = 60
 _BEFORE = 10  # Readings, to draw the line that an excursion leaves.
 _LONGEST_EXCURSION = 50
@@ -109,7 +111,9 @@ def _bridge_excursions(cycles: Floats, trend: Floats) -> None:
     if len(steps) < _BEFORE or max(steps.max(), -steps.min()) < _JUMP:
         return
     sizes = np.abs(steps - middle(steps))
-    jumps = (sizes > max(_JUMP, _JUMP_IN_NOISE * middle(sizes))).nonzero()[0]
+    if middle(sizes) > _RESTLESS:  # Such a cell has no line to come back to.
+        return
+    jumps = (sizes > _JUMP).nonzero()[0]
     resume = _BEFORE
     for jump in jumps[-_MOST_JUMPS:].tolist():
         if jump >= resume:
@@ -136,3 +140,9 @@ def _bridge(cycles: Floats, trend: Floats, last: int) -> int:
         np.minimum(trend[after], line, out=trend[after])
         return len(trend)
     return last
+
+
+def roughness(history: History, trend: Floats) -> float:
+    """How far recent readings stray from the trend. A deep dip counts as a shallow one."""
+    strays = np.abs(history.health[-_RECENT:] - trend[-_RECENT:])
+    return float(np.minimum(strays, _DEEP).mean())

@@ -13,8 +13,7 @@ from core.errors import Problem
 from core.tables import Row, Table
 from services.battery_rul.files.columns import Column, Columns, unreadable_columns
 from services.battery_rul.files.logs import direction_of
-from services.battery_rul.history import MAX_CYCLE, Floats
-from services.battery_rul.schemas import MAX_VALUE
+from services.battery_rul.history import MAX_CYCLE, MAX_VALUE, Floats
 
 MAX_CELLS = 200_000
 _MAX_MALFORMED_ROWS = 100

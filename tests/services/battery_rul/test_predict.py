@@ -60,6 +60,12 @@ def test_order_repeats_and_the_size_of_the_cell_change_nothing(predict):
     assert predict(request(CLEAN * 64, nominal=NOMINAL * 64))["interval"] == expected["interval"]
 
 
+def test_a_body_that_needs_the_general_parser_gets_the_same_answer(predict):
+    body = request(CLEAN, chemistry="LFP", eol_fraction=0.85)
+    with_null = body | {"cycles": [*body["cycles"], {"cycle": 601, "discharge_capacity_ah": None}]}
+    assert predict(with_null) | {"warnings": []} == predict(body) | {"warnings": []}
+
+
 KEPT = np.random.default_rng(0).random(600) < 0.6
 KEPT[-1] = True
 DISTURBED = {
