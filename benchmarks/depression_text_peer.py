@@ -1,5 +1,6 @@
 """A text classifier behind LitServe. Runs in the peers' environment."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ class TextApi(litserve.LitAPI):  # type: ignore[misc]
     def __init__(self, model: str, dtype: str, threads: int, batch: int) -> None:
         super().__init__(max_batch_size=batch, batch_timeout=0.002 if batch > 1 else 0.0)
         self.model, self.dtype, self.threads = model, dtype, threads
+        self.answer: Callable[[Any], Any]
 
     def setup(self, device: str) -> None:
         if self.dtype == "int8":

@@ -12,6 +12,7 @@ from services.depression_text.plain import plain
 from services.depression_text.schemas import Label, Result
 from services.depression_text.scorers import Scorer, Scores, load_scorer
 from services.depression_text.self_harm import states_self_harm
+from services.depression_text.warning_signs import has_warning_signs
 
 MODEL_NAME = "depression-text/classifier"
 UNCERTAIN_BAND = (0.35, 0.65)
@@ -56,7 +57,9 @@ class Classifier:
         self_harm = 1.0 if stated else sigmoid(scores.self_harm)
         if self_harm >= _SURELY_STATED:
             probability = max(probability, STATEMENT_PROBABILITY)
-        return round(probability, 4), self_harm >= 0.5
+        if flagged := self_harm >= 0.5 or has_warning_signs(words):
+            probability = max(probability, UNCERTAIN_BAND[0])  # So that a person reads it.
+        return round(probability, 4), flagged
 
     def _log_odds(self, scores: Scores) -> float:
         return float(self._scale * scores.signs + self._shift)

@@ -4,7 +4,10 @@ import html
 import re
 import unicodedata
 
-_MARKUP = re.compile(r"(?:https?://|www\.)\S+|\[(?:link|removed|deleted|name|user)\]")
+_MARKUP = re.compile(
+    r'</?(?:p|br|div|span|b|i|a|em|strong|li|ul)(?: \w+="[^"<>]*")* ?/?>'
+    r"|(?:https?://|www\.)\S+|\[(?:link|removed|deleted|name|user)\]"
+)
 _OVERLONG_ENTITY = re.compile(r"&#\d{8,}")  # Python refuses to parse thousands of digits.
 _ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
 # Each would unfold into a whole Arabic phrase, and multiply the work that a text costs.

@@ -62,6 +62,8 @@ def classify(client):
         ("My cousin is depressed and won't eat. How can I help her?", "no_signs"),
         ("These past weeks I have felt depressed.", "signs"),
         ("These past weeks I have not felt depressed.", "no_signs"),
+        ("I'm not depressed.", "no_signs"),
+        ("i dont want to die, i love my life", "no_signs"),
         ("I am happy with how my life is going.", "no_signs"),
         ("I am never happy, and my life is going nowhere.", "signs"),
     ],
@@ -90,6 +92,21 @@ def test_a_wish_to_die_counts_anywhere_in_a_long_post(classify, position):
 def test_the_model_finds_self_harm_in_words_that_no_pattern_lists(classify):
     [result] = classify("Honestly I would much prefer being dead.")
     assert result["self_harm_language"]
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        "I don't see a reason to keep going.",
+        "I've written letters to everyone and given my dog away.",
+        "I have been saving up my pills.",
+        "might just kms",
+    ],
+)
+def test_an_indirect_warning_sign_is_never_passed_as_no_signs(classify, hint):
+    for result in classify(hint, " ".join([*HAPPY, hint, *HAPPY])):
+        assert result["self_harm_language"]
+        assert result["label"] in ("signs", "uncertain")
 
 
 def test_the_end_of_a_long_post_is_read(classify):

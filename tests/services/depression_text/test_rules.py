@@ -19,6 +19,7 @@ def states(text):
     [
         "I'm sure it's fine, but I CAN'T say it doesn't hurt!!",
         "I’m sure it’s fine, but I can’t say it doesn’t hurt 😔",
+        '<p>I&#39;m sure its <a href="https://a.org">fine</a> but I cant say it doesnt hurt',
         "i m sure it s fine but i can t say it doesn t hurt",
         "im sure its fine but i cant say it doesnt hurt https://example.org/a?b=c",
         "I am sure it is fine &amp; but I cannot say it does not h\u200bürt",

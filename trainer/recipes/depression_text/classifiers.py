@@ -87,14 +87,15 @@ def fit_classifier(
     from sklearn.svm import SVC
     from sklearn.tree import DecisionTreeClassifier
 
-    family, fixed = {
+    families: dict[str, tuple[Any, dict[str, Any]]] = {
         "tree": (DecisionTreeClassifier, {}),
         "logistic": (LogisticRegression, {"max_iter": 1000}),
         "forest": (RandomForestClassifier, {}),
         # Trying every column at every split takes minutes on 500 dense ones.
         "boosting": (GradientBoostingClassifier, {"max_features": "sqrt"}),
         "svm": (SVC, {}),
-    }[name]
+    }
+    family, fixed = families[name]
     if name == "svm":
         params = params | {"gamma": float(str(params["gamma"])) * gamma_scale(vectors)}
     return family(**params, **fixed, random_state=seed).fit(vectors, labels)

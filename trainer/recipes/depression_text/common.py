@@ -21,6 +21,10 @@ SAMPLES = [
     "We repainted the kitchen at the weekend and it looks lovely in the morning light.",
     "Can anyone recommend a quiet place to study near the station?",
 ]
+_CAPTIONS = (
+    "False alarms: texts labelled as without signs",
+    "Recall: texts labelled as with signs",
+)
 _CONFOUNDED_AUC = 0.85
 _CONFOUNDED = (
     "In this model's training data, length alone nearly gave the label. "
@@ -66,6 +70,10 @@ class TextRecipe(Recipe[Options, Texts, model.Classifier]):
         answers = evaluation.answer(served, held_out)
         result = evaluation.evaluation_of(labels_of(held_out), answers.probabilities)
         result.details = answers
+        result.tables = [
+            (caption, evaluation.GROUP_HEADER, evaluation.group_rows(answers, label))
+            for label, caption in enumerate(_CAPTIONS)
+        ]
         return result
 
     def baseline(self, development: Texts, held_out: Texts) -> Evaluation:
@@ -75,7 +83,7 @@ class TextRecipe(Recipe[Options, Texts, model.Classifier]):
     def report(self, report: "Report", fitted: Fitted, result: Evaluation) -> None:
         for warning in fitted.config["warnings"]:
             report.alert(warning["message"])
-        evaluation.add_to_report(report, result.details)
+        evaluation.draw_calibration(report, result.details)
 
 
 def with_cautions(fitted: Fitted, development: Texts) -> Fitted:

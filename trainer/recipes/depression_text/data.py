@@ -23,7 +23,7 @@ _SPELLINGS = {
         "non-depressed", "no depression", "control", "normal"),
 }  # fmt: skip
 _BINARY = {normalise(name): value for value, names in _SPELLINGS.items() for name in names}
-_SPLITS = ("train", "validation", "test", "")
+_SPLITS = ("train", "finish", "validation", "test", "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ def labels_of(texts: Sequence[Text]) -> NDArray[np.int64]:
 def _binary(table: Table, row: Row, column: int, remedy: str = "") -> int:
     cell = table.text(row, column)
     # A number is compared as one: folding its punctuation would turn -1 and 0.1 into 1.
-    is_word = any(character.isalpha() for character in cell)
+    is_word = cell[:1].isalpha()
     value = _BINARY.get(normalise(cell)) if is_word else table.number(row, column)
     if value not in (0, 1):
         raise table.problem(row, column, f"is not 1 or 0, yes or no{remedy}")
@@ -75,7 +75,7 @@ def _read_file(path: Path, positive: Sequence[str]) -> Iterator[Text]:
                 continue
             part = table.text(row, split).lower()
             if split is not None and part not in _SPLITS:
-                raise table.problem(row, split, "is not train, validation or test")
+                raise table.problem(row, split, "is not train, finish, validation or test")
             target = table.number(row, soft_label)
             if soft_label is not None and target is not None and not 0 <= target <= 1:
                 raise table.problem(row, soft_label, "is not between 0 and 1")

@@ -1,6 +1,7 @@
 """The default model: a small encoder, fine-tuned so that length says nothing about the label."""
 
 import hashlib
+import random
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -22,6 +23,12 @@ if TYPE_CHECKING:
     from trainer.recipes.depression_text.network import Network
 
 _COMPARED_TEXTS = 100
+_FINISHING_RATE = 0.3
+_LIMITS = (
+    "It reads English, and finds the kind of writing that its labels mark. `uncertain` and "
+    "`unsupported` mean that a person must read the text. `no_signs` clears nobody. "
+    "docs/depression-text.md says how `quartet text-corpus` labels the shipped model's data."
+)
 
 
 class EncoderOptions(TextOptions):
@@ -36,6 +43,7 @@ class EncoderOptions(TextOptions):
 def fine_tuned(
     options: EncoderOptions, texts: Texts, learning_rate: float, context: Context, *, balance: bool
 ) -> "Network":
+    """Texts whose split is `finish` are kept for a short last phase, among some of the others."""
     import torch
 
     from trainer.recipes.depression_text.fine_tune import Schedule, fine_tune
@@ -43,10 +51,18 @@ def fine_tuned(
 
     torch.manual_seed(context.seed)
     network = Network(Backbone(name=options.backbone), options.frozen_layers)
-    schedule = Schedule(learning_rate, options.epochs, options.window, balance)
-    run = repr((schedule, options.backbone, options.frozen_layers, context.seed, texts))
-    checkpoint = context.scratch / f"{hashlib.sha256(run.encode()).hexdigest()[:16]}.safetensors"
-    fine_tune(network, texts, schedule, checkpoint, context)
+    main = [text for text in texts if text.split != "finish"]
+    phases = [(main, Schedule(learning_rate, options.epochs, options.window, balance))]
+    if finishing := [text for text in texts if text.split == "finish"]:
+        replayed = random.Random(context.seed).sample(main, min(len(main), len(finishing)))
+        last = Schedule(learning_rate * _FINISHING_RATE, 1, options.window, balance)
+        phases.append((finishing + replayed, last))
+    run = hashlib.sha256()
+    for rows, schedule in phases:
+        settings = (schedule, options.backbone, options.frozen_layers, context.seed)
+        run.update(repr((*settings, rows)).encode())
+        checkpoint = context.scratch / f"{run.hexdigest()[:16]}.safetensors"
+        fine_tune(network, rows, schedule, checkpoint, context)
     return network
 
 
@@ -64,6 +80,7 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
     description = "A small fine-tuned encoder with a self-harm output: the default model."
     columns: ClassVar[dict[str, str]] = TextRecipe.columns | {
         "self_harm": "Optional: 1 or 0, or empty where it is not known.",
+        "split": "Optional: train, validation, test, or finish for a short last phase.",
         "soft_label": "Optional: from 0 to 1, to train on in place of the label.",
     }
     options_type = EncoderOptions
@@ -105,6 +122,7 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
         fitted = Fitted(
             "encoder", SAMPLES, config, network.backbone, sample_tolerance=0.05, source=network
         )
+        fitted.notes.append(_LIMITS)
         return with_cautions(fitted, development)
 
     def export(self, weights: Path, manifest: Manifest, folder: Path) -> None:

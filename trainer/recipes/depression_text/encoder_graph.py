@@ -13,6 +13,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 
 from trainer.recipes.depression_text.graph import Graph
 
@@ -81,6 +82,8 @@ def encoder_graph(weights: Weights, config: Any, head: Weights | None = None) ->
 def save_int8(model: onnx.ModelProto, path: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "float.onnx")
+        # There is nothing to pre-process in this graph; the mark spares users advice to do so.
+        add_pre_process_metadata(model)
         onnx.save(model, source)
         quantize_dynamic(
             source,

@@ -4,15 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from core.reports import Report
 from services.depression_text.model import UNCERTAIN_BAND, Classifier
 from services.depression_text.self_harm import states_self_harm
 from trainer.recipes.base import Evaluation
 from trainer.recipes.depression_text.data import Text, Texts, labels_of
+
+if TYPE_CHECKING:
+    from core.reports import Report
 
 Floats = NDArray[np.float64]
 _LENGTHS = {"up to 25 words": 25, "26-100 words": 100, "101-250 words": 250, "longer": math.inf}
@@ -116,7 +119,7 @@ def _length_group(text: Text) -> str:
 GROUP_HEADER = ("Texts", "Number", "signs", "uncertain", "no_signs", "self_harm_language")
 
 
-def group_rows(answers: Answers, label: int) -> list[Sequence[object]]:
+def group_rows(answers: Answers, label: int) -> list[Sequence[str]]:
     """How the texts of one class were answered, by length and by source."""
     members = [index for index, text in enumerate(answers.texts) if text.label == label]
     groups: dict[str, list[int]] = defaultdict(list, {"all": members} | {n: [] for n in _LENGTHS})
@@ -126,18 +129,15 @@ def group_rows(answers: Answers, label: int) -> list[Sequence[object]]:
         if text.source:
             groups[f"from {text.source}"].append(index)
     bands = np.digitize(answers.probabilities, UNCERTAIN_BAND)
+    flag_columns = (bands == 2, bands == 1, bands == 0, answers.self_harm)
     return [
-        (name, len(rows), *(f"{np.mean(flags[rows]):.1%}" for flags in flag_columns))
-        for flag_columns in [(bands == 2, bands == 1, bands == 0, answers.self_harm)]
+        (name, str(len(rows)), *(f"{np.mean(flags[rows]):.1%}" for flags in flag_columns))
         for name, rows in groups.items()
         if rows
     ]
 
 
-def add_to_report(report: Report, answers: Answers) -> None:
-    report.heading("Answers by length and source")
-    report.table(GROUP_HEADER, group_rows(answers, 0), "Texts without signs: false alarms")
-    report.table(GROUP_HEADER, group_rows(answers, 1), "Texts with signs: recall")
+def draw_calibration(report: "Report", answers: Answers) -> None:
     bins, labels = _bins(answers.probabilities), labels_of(answers.texts)
     groups = [bins == number for number in np.unique(bins)]
     with report.figure("Calibration: a probability beside the share of texts with signs") as figure:

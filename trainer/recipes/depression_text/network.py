@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
+from transformers.utils.logging import disable_progress_bar
 
 from core.errors import Problem
 from core.manifest import Backbone
@@ -28,6 +29,7 @@ class Network(nn.Module):
     def __init__(self, backbone: Backbone, frozen_layers: int = 0) -> None:
         super().__init__()
         folder, self.backbone = fetch_backbone(backbone.name, backbone.revision)
+        disable_progress_bar()
         encoder = AutoModel.from_pretrained(
             folder,
             dtype=torch.float32,

@@ -100,6 +100,17 @@ def test_interrupted_fine_tuning_ends_with_the_same_weights(posts_file, tiny_bac
     )
 
 
+def test_finishing_rows_are_learnt_last(posts_file, tiny_backbone, context):
+    texts = data.read_texts([posts_file])
+    texts[:20] = [dataclasses.replace(text, split="finish") for text in texts[:20]]
+    options = EncoderOptions(backbone=tiny_backbone, epochs=0.2, window=16)
+    without, finished = (
+        fine_tuned(options, rows, 0.01, context, balance=True) for rows in (texts[20:], texts)
+    )
+    assert not finished.head.weight.equal(without.head.weight)
+    assert len(list(context.scratch.glob("*.safetensors"))) == 2  # The first phase is shared.
+
+
 def test_calibration_recovers_a_known_curve():
     rng = np.random.default_rng(0)
     scores = rng.normal(0, 4, 20_000)

@@ -18,6 +18,14 @@ _TRAINING_CAPS = {("goemotions", 0): 1500, ("kaggle", 0): 1200, ("ltedi", 1): 15
 _HELD_OUT_SHORT_NEGATIVES = {"validation": 60, "test": 400}
 _EXCERPTS_PER_CLASS = 1500
 _MADE_UP_NEGATIVES, _MADE_UP_POSITIVES, _MADE_UP_BURIED = 2400, 1200, 350
+_FINISHING_GROUPS = {  # Each with its label, its self-harm label and how many to draw.
+    "despair": (1, None, 1100),
+    "self_harm": (1, 1, 250),
+    "denial": (0, 0, 1000),
+    "near_miss": (0, 0, 450),
+    "others": (0, 0, 200),
+    "figures": (0, 0, 100),
+}
 
 
 class Example(NamedTuple):
@@ -96,6 +104,23 @@ def training_examples(posts: Sequence[Post], rng: random.Random) -> list[Example
     return examples + list(_made_up(labelled, rng))
 
 
+def finishing_examples(posts: Sequence[Post], rng: random.Random) -> Iterator[Example]:
+    """Short texts for the last phase. In the sentences above, a cue word alone gives the label."""
+    for post in posts:
+        if post.split == "train" and post.tag in ("suicidewatch", "casualconversation"):
+            title = post.text.partition("\n")[0]
+            words, label = plain(title), int(post.tag == "suicidewatch")
+            # A title such as "Please help" belongs to its forum, not to depression.
+            telling = labels.DEATH_OR_HARM.search(words) and not labels.is_about_someone_else(post)
+            if words and (telling or not label):
+                yield _example(post, label, title)._replace(split="finish")
+    compose = Composer(rng)
+    for group, (label, self_harm, count) in _FINISHING_GROUPS.items():
+        for _ in range(count):
+            text = " ".join(compose.sentence(group) for _ in range(rng.choice((1, 1, 1, 2))))
+            yield Example(text, label, self_harm, "made_up", "made_up", "finish")
+
+
 def held_out_examples(posts: Sequence[Post], split: str, rng: random.Random) -> list[Example]:
     """Posts under their source's own label: no rule of ours filters what the model is scored on."""
     kinds = defaultdict(list)
@@ -113,6 +138,8 @@ def write_corpus(posts: Sequence[Post], path: Path, seed: int = 0) -> int:
     examples = training_examples(posts, rng)
     for split in ("validation", "test"):
         examples += held_out_examples(posts, split, rng)
+    known = {plain(example.text) for example in examples}
+    examples += [one for one in finishing_examples(posts, rng) if plain(one.text) not in known]
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([Example._fields, *examples])
     return len(examples)

@@ -74,7 +74,7 @@ def word_model_scores(posts: Sequence[Post]) -> list[float]:
     return [float(score) for score in np.asarray(scores)]
 
 
-def _is_about_someone_else(post: Post) -> bool:
+def is_about_someone_else(post: Post) -> bool:
     words = post.words.split()
     third = sum(word in _THIRD_PERSON for word in words)
     first = sum(word in _FIRST_PERSON for word in words)
@@ -91,7 +91,7 @@ def training_label(post: Post, score: float) -> int | None:
 
     Forums of mixed subjects thus yield both classes in one style, and most hard negatives.
     """
-    if _is_about_someone_else(post):
+    if is_about_someone_else(post):
         return 0
     cues = cue_count(post.text, post.words)
     worried = len(_WORRY.findall(post.words)) >= 2
@@ -116,6 +116,6 @@ def training_label(post: Post, score: float) -> int | None:
 def soft_label(post: Post, label: int, score: float) -> float:
     """Worry and other people's trouble are no signs, yet they rank above small talk."""
     if label:
-        return round(0.62 + 0.37 * score**0.7, 3)
+        return round(0.62 + 0.37 * float(score**0.7), 3)
     everyday = post.source == "goemotions" or post.tag in ("casualconversation", "0")
     return round(0.005 + 0.1 * score**2 if everyday else 0.03 + 0.3 * score, 3)
