@@ -1,11 +1,13 @@
 """The route class: a direct path from JSON bytes to a schema and back."""
 
+import contextlib
 import inspect
 import re
-from collections.abc import Callable, Coroutine
-from typing import Any, get_type_hints
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any, TypeVar, get_type_hints
 
 from fastapi import params
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
@@ -17,8 +19,21 @@ from core.validation import invalid_request
 from core.web.disconnects import CancelOnDisconnect
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+# From a request and its parsed JSON, which may have any shape.
+Facts = Callable[[Request, Any], Mapping[str, Any]]
 
 _JSON_TYPE = re.compile(rb"application/([\w.-]+\+)?json")
+
+
+def refusing_with(facts: Facts) -> Callable[[Endpoint], Endpoint]:
+    """Add `facts` to every refusal of a JSON endpoint, even of a body that fails its schema."""
+
+    def mark(endpoint: Endpoint) -> Endpoint:
+        vars(endpoint)["refusal_facts"] = facts
+        return endpoint
+
+    return mark
 
 
 class _JsonRequest(Request):
@@ -54,6 +69,8 @@ class Route(APIRoute):
             return usual_handler
         schema = self._only_parameter()
         handle = self._direct_handler(schema) if schema else usual_handler
+        if facts := getattr(self.endpoint, "refusal_facts", None):
+            handle = _adding_facts(handle, self.body_field.field_info.annotation, facts)
 
         async def json_handler(request: Request) -> Response:
             return await handle(_JsonRequest(request))
@@ -81,6 +98,25 @@ class Route(APIRoute):
             return Response(content, self.status_code or 200, media_type="application/json")
 
         return handler
+
+
+def _adding_facts(handle: Handler, schema: Any, facts: Facts) -> Handler:
+    async def handler(request: Request) -> Response:
+        content = await request.body()
+        try:
+            try:
+                return await handle(request)
+            except RequestValidationError:
+                _parse(schema, content)  # Raises the same faults as a Problem.
+                raise
+        except Problem as problem:
+            given = None
+            with contextlib.suppress(ValueError):
+                given = from_json(content)
+            problem.extra = {**facts(request, given), **problem.extra}
+            raise
+
+    return handler
 
 
 def _parse(schema: type[BaseModel], content: bytes) -> BaseModel:

@@ -6,10 +6,10 @@ from typing import Annotated, TypeVar
 from fastapi import FastAPI, File, Query, Request, Response, UploadFile
 
 from core.batch import add_batch_route
-from core.errors import Problem
 from core.live import LiveModel
 from core.service import create_service
 from core.web.disconnects import CancelOnDisconnect
+from core.web.routes import refusing_with
 from core.workers import Workers
 from services.depression_phq9 import batch, estimation, scoring, screening
 from services.depression_phq9.cohort.options import CohortOptions
@@ -18,6 +18,7 @@ from services.depression_phq9.cohort.runner import CohortRunner
 from services.depression_phq9.fhir.observations import score_response
 from services.depression_phq9.fhir.resources import Bundle, BundleReply, QuestionnaireResponse
 from services.depression_phq9.model import MODEL_NAME, Estimator, load
+from services.depression_phq9.refusals import fhir_facts, form_facts
 from services.depression_phq9.schemas import (
     EstimateReply,
     EstimateRequest,
@@ -45,29 +46,29 @@ def create_app() -> FastAPI:
     app = create_service("phq9", description=DESCRIPTION, models=[live], queues=[workers])
 
     async def with_model(answer: Callable[[Estimator, str, Form], Answer], form: Form) -> Answer:
-        try:
-            loaded = await live.get(form.model_version)
-            return await workers.run(answer, loaded.model, loaded.version, form)
-        except Problem as problem:
-            problem.extra["self_harm"] = scoring.self_harm(form.answers)
-            raise
+        loaded = await live.get(form.model_version)
+        return await workers.run(answer, loaded.model, loaded.version, form)
 
     @app.post("/v1/phq9/score", summary="Score a form")
+    @refusing_with(form_facts)
     async def score(form: ScoreRequest) -> ScoreReply:
         """Exact arithmetic. One or two missing items are prorated; more are refused."""
         return scoring.score(form)
 
     @app.post("/v1/phq9/estimate", summary="Estimate the band of an incomplete form")
+    @refusing_with(form_facts)
     async def estimate(form: EstimateRequest) -> EstimateReply:
         """Calibrated probabilities of the band that the complete form would have."""
         return await with_model(estimation.estimate, form)
 
     @app.post("/v1/phq9/next", summary="Choose the next question of a short screen")
+    @refusing_with(form_facts)
     async def next_question(form: NextRequest) -> NextReply:
         """Send the answers so far until `done`. This short form is not a validated instrument."""
         return await with_model(screening.next_question, form)
 
     @app.post("/v1/phq9/fhir", summary="Score a QuestionnaireResponse", response_model=BundleReply)
+    @refusing_with(fhir_facts)
     async def fhir(
         request: Request,
         response: QuestionnaireResponse,

@@ -4,12 +4,14 @@ from collections.abc import Callable, Generator, Sequence
 from functools import partial
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from core.batch import BatchForm, Item, Upload
 from core.errors import Problem
 from core.tables import Row, Table
+from core.validation import invalid_request
 from services.depression_phq9.instrument import ITEMS, UNANSWERED, Scheme
+from services.depression_phq9.refusals import unchecked_self_harm
 from services.depression_phq9.schemas import ScoreReply, ScoreRequest
 from services.depression_phq9.scoring import score, self_harm
 from services.depression_phq9.surveys.coding import (
@@ -101,6 +103,11 @@ def _request_scorer(table: Table, scheme: Scheme) -> Callable[[Row], ScoreReply]
     def score_request(row: Row) -> ScoreReply:
         given = {name: text for name, at in others.items() if (text := table.text(row, at))}
         request = {"scheme": scheme, **given, "answers": table.json(row, answers)}
-        return score(ScoreRequest.model_validate(request, strict=False))
+        try:
+            return score(ScoreRequest.model_validate(request, strict=False))
+        except ValidationError as error:
+            problem = invalid_request(error.errors(), request)
+            problem.extra["self_harm"] = unchecked_self_harm(request["answers"])
+            raise problem from None
 
     return score_request

@@ -50,18 +50,30 @@ def read_response(response: QuestionnaireResponse, link_ids: Sequence[str]) -> R
     questions = list(islice(_questions(response.item, ""), MAX_ITEMS + 1))
     if len(questions) > MAX_ITEMS:
         raise Problem(413, "too_many_items", f"The response has over {MAX_ITEMS:,} items.", "/item")
-    found = _by_link_id(questions, link_ids) if link_ids else _recognise(questions)
+    found = _find(questions, link_ids)
     try:
         if not link_ids:
             _refuse_unrecognised(questions, found)
         answers = [_only_answer(number, places) for number, places in enumerate(found, start=1)]
     except Problem as problem:
-        if any(_meaning(a) for place in found[SELF_HARM] for a in place.item.answer):
+        if _any_positive(found[SELF_HARM]):
             problem.extra["self_harm"] = True
         raise
     given = [answer for places in found for place in places for answer in place.item.answer]
     in_words = any(_named_answer(answer) is not None for answer in given)
     return Reading(answers, _stated_total(questions), not in_words and 0 not in answers)
+
+
+def reports_self_harm(items: Sequence[ResponseItem], link_ids: Sequence[str]) -> bool:
+    return _any_positive(_find(list(_questions(items, "")), link_ids)[SELF_HARM])
+
+
+def _any_positive(places: Sequence[Located]) -> bool:
+    return any(_meaning(answer) for place in places for answer in place.item.answer)
+
+
+def _find(questions: Sequence[Located], link_ids: Sequence[str]) -> list[list[Located]]:
+    return _by_link_id(questions, link_ids) if link_ids else _recognise(questions)
 
 
 def _questions(items: Sequence[ResponseItem], parent: str) -> Iterator[Located]:

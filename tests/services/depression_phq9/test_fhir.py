@@ -129,3 +129,16 @@ def test_hl7s_examples(send, shared_data, name, total, warnings):
     bundle = send([], **json.loads((shared_data / f"phq9/fhir/{name}.json").read_text()))
     assert total_of(bundle) == total
     assert [warning["code"] for warning in bundle["warnings"]] == warnings
+
+
+def test_a_response_that_fails_its_schema_still_shows_item_9(send):
+    broken = {"linkId": "note", "answer": [{"valueInteger": "x"}]}
+    refused = send([{"linkId": "group", "item": [broken, *coded_items()]}], 422)
+    assert refused["self_harm"] is True
+    assert refused["errors"][0]["pointer"] == "/item/0/item/0/answer/0/valueInteger"
+    assert send(coded_items(), 422, authored="Monday")["self_harm"] is True
+    assert send(coded_items([0] * 9), 422, authored="Monday")["self_harm"] is None
+    assert send(coded_items(), 422, status="entered-in-error")["self_harm"] is None
+
+    named = [{"linkId": name, "answer": [{"valueInteger": 1}]} for name in "abcdefghi"]
+    assert send(named, 422, link_ids=list("abcdefghi"), status="done")["self_harm"] is True

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from fractions import Fraction
@@ -124,3 +125,27 @@ def test_the_service_starts_without_the_statistics_libraries():
     code = "import sys, services.depression_phq9.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "pandas", "statsmodels", "matplotlib", "PIL"}.intersection(loaded)
+
+
+@pytest.mark.parametrize("route", ["score", "estimate", "next"])
+@pytest.mark.parametrize(
+    ("body", "flag"),
+    [
+        ({"answers": [7, *[0] * 7, 2]}, True),
+        ({"answers": [*[0] * 8, "Several days"], "patient": "a"}, True),
+        ({"answers": [7, *[0] * 8]}, False),
+        ({"answers": [*[0] * 8, 7]}, None),
+        ({"answers": [7, *[0] * 7, None]}, None),
+        ({"answers": [0] * 10}, None),
+        ({}, None),
+    ],
+)
+def test_a_slip_elsewhere_in_a_form_does_not_hide_item_9(post, route, body, flag):
+    assert post(route, 422, **body)["self_harm"] is flag
+
+
+def test_a_slip_in_a_batch_of_requests_does_not_hide_item_9(client):
+    rows = '{"answers": [7, 0, 0, 0, 0, 0, 0, 0, 2]}\n'
+    line = client.post("/v1/phq9/batch", files={"file": rows}).text.splitlines()[0]
+    error = json.loads(line)["error"]
+    assert (error["self_harm"], error["errors"][0]["pointer"]) == (True, "/answers/0")
