@@ -1,6 +1,7 @@
 """The paper's five factors: their levels, and how files name and code them."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -76,7 +77,7 @@ def nhanes_level(column: str, code: float) -> str | None:
 
 def trait_level(trait: Trait, column: str, text: str, number: float | None) -> str | None:
     """The trait's level for a cell of a file, or None where its meaning is not known."""
-    words = re.sub(r"\W+", "_", text.lower())
+    words = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", text).lower()).strip("_")
     for level in (text, _SYNONYMS.get(words, words)):
         if level in trait.levels:
             return level

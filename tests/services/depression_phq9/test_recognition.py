@@ -1,5 +1,6 @@
 import pytest
 
+from services.depression_phq9.demographics import TRAITS, trait_level
 from services.depression_phq9.instrument import ITEM_LOINC, QUESTIONS
 from services.depression_phq9.recognition import find_items
 
@@ -91,3 +92,8 @@ def test_two_visits_are_both_reported(visits):
 
 def test_the_wording_outranks_a_forms_own_numbering():
     assert find_items(HEADERS["phq{}"], QUESTIONS[::-1]) == [[8 - item] for item in range(9)]
+
+
+@pytest.mark.parametrize("spelling", ["Male", "male.", "\uff2d\uff41\uff4c\uff45", "M", "male\0"])
+def test_a_trait_is_known_however_it_was_typed(spelling):
+    assert trait_level(TRAITS[1], "sex", spelling, None) == "male"
