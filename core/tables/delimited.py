@@ -27,6 +27,7 @@ from core.tables.limits import (
 # Stands in for the separator of a file with one column.
 _NONE = "\x1f"
 _SEPARATORS = "\t;,|"
+_FENCE = re.compile(r"```(csv|tsv|text)?")  # Around a table that was copied from Markdown.
 _HEAD_CHARACTERS = 500_000
 _MAX_REREAD_LINES = 100_000
 
@@ -76,14 +77,27 @@ def _mend(lines: _Lines, separator: str, number: int) -> list[str] | Problem:
     return bad_row(number, "has a quote that is not closed, or not doubled inside a quoted cell")
 
 
-def _records(source: Iterator[str], separator: str) -> Iterator[Record]:
+def _with_leading_spaces(cells: list[str], lines: list[str], separator: str) -> list[str]:
+    """`_parse` skips spaces to reach a quote. In an unquoted cell they are part of the text."""
+    written = next(csv.reader(lines, delimiter=separator))
+    if len(written) != len(cells):
+        return cells
+    pairs = zip(written, cells, strict=True)
+    return [whole if whole.lstrip(" ") == cell else cell for whole, cell in pairs]
+
+
+def _records(source: Iterator[str], separator: str, is_padded: bool = False) -> Iterator[Record]:
     lines = _Lines(source)
-    current, number = lines.current, 0
+    current, number, gap = lines.current, 0, f"{separator} "
     while True:
         try:
             for cells in _parse(lines, separator):
                 number += 1
+                if not is_padded and (len(current) > 1 or gap in separator + current[0]):
+                    cells = _with_leading_spaces(cells, current, separator)
                 current.clear()
+                if len(cells) == 1 and _FENCE.fullmatch(cells[0]):
+                    continue
                 if cells and (cells[0].strip() or extent(cells)):
                     yield number, cells
             return
@@ -95,10 +109,20 @@ def _records(source: Iterator[str], separator: str) -> Iterator[Record]:
                 yield number, mended
 
 
+def _head_rows(head: list[str], separator: str) -> list[list[str]]:
+    return readable(list(islice(_records(iter(head), separator), HEAD_ROWS)))
+
+
+def _is_padded(head: list[str], separator: str, expect: Expect) -> bool:
+    """Whether a space follows the separator as a matter of style, which the header shows."""
+    rows = _head_rows(head, separator) if any(f"{separator} " in line for line in head) else []
+    names = rows[find_header(rows, expect).position] if rows else []
+    return any(name.startswith(" ") for name in names[1:])
+
+
 def _judge(head: list[str], separator: str, expect: Expect) -> tuple[int, int, int]:
     """How well a separator explains the top of the file: more is better."""
-    rows = readable(list(islice(_records(iter(head), separator), HEAD_ROWS)))
-    if not rows:
+    if not (rows := _head_rows(head, separator)):
         return -1, 0, 0
     header = find_header(rows, expect)
     names, table = rows[header.position], rows[header.position :]
@@ -126,7 +150,7 @@ def read_delimited(lines: Iterator[str], expect: Expect) -> Grid:
     else:
         present = [mark for mark in _SEPARATORS if any(mark in line for line in head)]
         separator = max([*present, _NONE], key=lambda mark: _judge(head, mark, expect))
-    records = _records(chain(head, lines), separator)
+    records = _records(chain(head, lines), separator, _is_padded(head, separator, expect))
     first = _first_records(records)
     if not (rows := readable(first)):
         raise unreadable("The file has no rows.")

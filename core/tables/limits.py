@@ -3,6 +3,9 @@
 from core.errors import Problem
 
 MAX_INFLATED_BYTES = 1024**3
+# Past this size, a file may not unpack to so many times the bytes read. Real ones stay far below.
+UNCHECKED_INFLATED_BYTES = 128 * 1024**2
+MAX_INFLATION = 300
 MAX_JSON_ARRAY_CHARACTERS = 64_000_000
 MAX_SHEET_CELLS = 20_000_000
 MAX_LINES = 20_000_000

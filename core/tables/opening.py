@@ -18,7 +18,9 @@ from core.tables.header import Expect
 from core.tables.json_lines import read_json_document, read_json_lines
 from core.tables.limits import (
     MAX_INFLATED_BYTES,
+    MAX_INFLATION,
     MAX_JSON_ARRAY_CHARACTERS,
+    UNCHECKED_INFLATED_BYTES,
     too_large,
     unreadable,
 )
@@ -109,6 +111,8 @@ def _unpack(file: BinaryIO, stack: ExitStack) -> BinaryIO:
             plain.write(block)
             if plain.tell() > MAX_INFLATED_BYTES:
                 raise too_large("Unpacked, the file", MAX_INFLATED_BYTES, "bytes")
+            if plain.tell() > max(UNCHECKED_INFLATED_BYTES, MAX_INFLATION * file.tell()):
+                raise too_large("Unpacked, the file", MAX_INFLATION, "times its packed size")
     return plain
 
 

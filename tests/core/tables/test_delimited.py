@@ -31,6 +31,7 @@ ROWS = [["id", "note", "size"], ["a", "café, noir", "1"], ["b", "µAh", "2"]]
         "Spring study,,\n,,\n" + CLEAN + ",,\n \n",
         "# Exported: Monday, noon, by hand\n" + CLEAN,
         "Site:,North\n" + CLEAN,
+        f"```csv\n{CLEAN}```\n",
         'id,note,size\n---,---,---\na,"café, noir",1,\nid,note,size\nb,µAh,2,\nTotal,,3\n',
     ],
 )
@@ -43,10 +44,15 @@ def test_a_file_reads_the_same_however_it_was_saved(saved, expect):
     st.sampled_from(",;\t"),
 )
 def test_whatever_the_csv_module_writes_comes_back(rows, separator):
-    table = [["text", "count"], *([f"x{text}", str(count)] for text, count in rows)]
+    table = [["text", "count"], *([f"{text}x", str(count)] for text, count in rows)]
     saved = io.StringIO()
     csv.writer(saved, delimiter=separator).writerows(table)
     assert read(saved.getvalue(), expect=["text"]) == table
+
+
+def test_a_cell_keeps_its_leading_spaces_unless_they_come_before_a_quote():
+    rows = read('id,text\n1,  Indented.\n 2," Quoted, too."\n3, "Padded, by hand."\n')[1:]
+    assert rows == [["1", "  Indented."], [" 2", " Quoted, too."], ["3", "Padded, by hand."]]
 
 
 def test_an_encoding_that_shows_only_far_down_is_found():

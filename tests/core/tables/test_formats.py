@@ -99,6 +99,13 @@ def test_a_file_that_inflates_past_the_limit_is_refused(pack, monkeypatch):
     assert refusal(pack(b"a,b\n" * 2_501)).status == 413
 
 
+@pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"a.csv": data})])
+def test_a_file_that_inflates_beyond_reason_is_refused_early(pack, monkeypatch):
+    monkeypatch.setattr(opening, "UNCHECKED_INFLATED_BYTES", 1_000)
+    assert "300 times" in refusal(pack(b"a,b\n" * 500_000)).detail
+    assert len(read(pack(b"a,b\n" + b"".join(b"%d,1\n" % n for n in range(999))))) == 1_000
+
+
 @pytest.mark.parametrize(
     ("data", "code"),
     [
