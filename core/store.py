@@ -1,6 +1,7 @@
 """The model store: immutable versions, and one live pointer for each named model.
 
 models/SERVICE/MODEL/versions/VERSION/   the files, then manifest.json
+models/SERVICE/MODEL/writing/VERSION     when a publish under way last began a file
 models/SERVICE/MODEL/live.json           the live version, and those live before it
 models/SERVICE/MODEL/note.txt            why there is no live version yet
 """
@@ -8,6 +9,7 @@ models/SERVICE/MODEL/note.txt            why there is no live version yet
 import contextlib
 import re
 import threading
+import time
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +22,7 @@ from core.settings import Settings
 from core.storage import Storage
 
 HISTORY_LENGTH = 100
+ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 class Pointer(BaseModel):
@@ -79,16 +82,32 @@ class ModelStore:
         manifest.verify(folder)
         path = _version_path(manifest.name, manifest.version)
         is_new = self.storage.read(f"{path}/{MANIFEST_FILE}") is None
+        mark = _writing_path(manifest.name, manifest.version)
         try:
             # The manifest goes last: without it, a version does not exist.
             for name in [*manifest.files, MANIFEST_FILE]:
+                self.storage.write(mark, str(time.time()).encode())
                 with (folder / name).open("rb") as file:
                     self.storage.write(f"{path}/{name}", file)
         except BaseException:
             if is_new:
                 self.storage.remove(path)
             raise
+        finally:
+            self.storage.remove(mark)
         return manifest
+
+    def abandoned(self, name: str) -> list[str]:
+        """The folders that a killed publish or deletion left without a manifest."""
+        found = []
+        for version in self.storage.children(f"{_model_path(name)}/versions"):
+            with contextlib.suppress(Problem):
+                # In this order, as a publish removes its mark only after writing the manifest.
+                written_at = float(self.storage.read(_writing_path(name, version)) or 0)
+                manifest = self.storage.read(f"{_version_path(name, version)}/{MANIFEST_FILE}")
+                if manifest is None and time.time() > written_at + ABANDONED_AFTER_SECONDS:
+                    found.append(version)
+        return found
 
     def pointer(self, name: str) -> Pointer | None:
         text = self.storage.read(f"{_model_path(name)}/live.json")
@@ -125,6 +144,7 @@ class ModelStore:
             path = _version_path(name, version)
             self.storage.remove(f"{path}/{MANIFEST_FILE}")
             self.storage.remove(path)
+            self.storage.remove(_writing_path(name, version))
 
     def note(self, name: str) -> str | None:
         text = self.storage.read(f"{_model_path(name)}/note.txt")
@@ -152,6 +172,10 @@ def _version_path(name: str, version: str) -> str:
     if not re.fullmatch(VERSION_PATTERN, version):
         raise _unknown_version(name)
     return f"{folder}/versions/{version}"
+
+
+def _writing_path(name: str, version: str) -> str:
+    return f"{_model_path(name)}/writing/{version}"
 
 
 def _unknown_version(name: str) -> Problem:

@@ -55,6 +55,23 @@ def test_files_without_a_manifest_are_no_version(store):
     assert store.versions(NAME) == []
 
 
+def test_a_publish_under_way_is_abandoned_only_after_a_day(store, tmp_path, monkeypatch):
+    write, seen = store.storage.write, []
+
+    def look_then_write(path, content):
+        if path.endswith("manifest.json"):
+            seen.append(store.abandoned(NAME))
+            with monkeypatch.context() as later:
+                later.setattr("core.store.ABANDONED_AFTER_SECONDS", -1)
+                seen.append(store.abandoned(NAME))
+        write(path, content)
+
+    monkeypatch.setattr(store.storage, "write", look_then_write)
+    version = publish_scale(store, tmp_path, 2)
+    assert seen == [[], [version]]
+    assert store.abandoned(NAME) == store.storage.children(f"models/{NAME}/writing") == []
+
+
 @pytest.mark.parametrize(("name", "version"), [("../keys", "v"), (NAME, ".."), (NAME, "a/b")])
 def test_names_cannot_leave_the_store(store, name, version):
     with pytest.raises(Problem) as refusal:

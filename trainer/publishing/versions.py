@@ -83,7 +83,7 @@ def prune(store: ModelStore, name: str, keep: int, *, dry_run: bool = False) -> 
     if pointer := store.pointer(name):
         earlier = [old for old in pointer.previous if old in versions and old != pointer.version]
         kept |= {pointer.version, *earlier[:1]}
-    doomed = [version for version in versions if version not in kept]
+    doomed = [version for version in [*versions, *store.abandoned(name)] if version not in kept]
     for version in [] if dry_run else doomed:
         store.delete(name, version)
     return doomed

@@ -1,5 +1,6 @@
 import json
 import shutil
+import time
 import zipfile
 
 import pytest
@@ -33,6 +34,16 @@ def test_prune_spares_the_newest_the_live_one_and_its_rollback(store, add_line):
     models("prune", "--keep", 1)
     left = [manifest.version for manifest in store.versions("toy/line")]
     assert left == [versions[1], versions[2], versions[5]]
+
+
+def test_prune_removes_what_a_killed_publish_left(store, add_line):
+    version = add_line(1.0)
+    for name, written_at in {"killed": 1.0, "under-way": time.time()}.items():
+        store.storage.write(f"models/toy/line/writing/{name}", str(written_at).encode())
+        store.storage.write(f"models/toy/line/versions/{name}/model.onnx", b"half")
+    assert models("prune").strip() == "Deleted toy/line killed"
+    assert store.storage.children("models/toy/line/versions") == [version, "under-way"]
+    assert store.storage.children("models/toy/line/writing") == ["under-way"]
 
 
 @pytest.fixture
