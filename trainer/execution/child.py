@@ -71,4 +71,10 @@ def _watch(workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
+    try:
+        main(int(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
+    except BaseException:
+        # An orderly exit closes the connection first. The parent then kills this process, and
+        # would report that kill in the place of the crash.
+        logging.getLogger(__name__).exception("A task's process failed")
+        os._exit(1)

@@ -12,13 +12,19 @@ from trainer.jobs.spec import JobSpec
 from trainer.recipes.base import RecipeOptions
 from trainer.settings import TrainerSettings
 
+# A process can be killed for a reason that has nothing to do with the data.
+CHECK_ATTEMPTS = 2
+
 
 def check_data(spec: JobSpec, settings: TrainerSettings) -> None:
     """Read and split the data in a child process, whose memory is given back afterwards."""
     workspace, process = Workspace(settings, spec.id), TaskProcess(settings)
-    workspace.open(2 * settings.check_seconds)
     try:
-        outcome = process.run(Task(job=spec, step="check"), lambda _: None, lambda: True)
+        for _ in range(CHECK_ATTEMPTS):
+            workspace.open(2 * settings.check_seconds)
+            outcome = process.run(Task(job=spec, step="check"), lambda _: None, lambda: True)
+            if outcome is None or outcome.status != "lost":
+                break
     finally:
         process.close()
         workspace.close()
