@@ -1,8 +1,10 @@
 """A text as sentences and arrays of word ids, which every later step reads."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,10 @@ from services.summarizer.words import terms, tokens
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Integers = NDArray[np.intp]
+
+
+def initials_are(test: Callable[[str], bool], words: Collection[str]) -> Flags:
+    return np.frombuffer(bytes(map(test, map(itemgetter(0), words))), np.bool_)
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ class Document:
             term=np.fromiter(map(vocabulary.__getitem__, lowered), np.intp)[spelling],
             owner=np.repeat(np.arange(len(sentences)), lengths),
             offsets=np.cumsum([0, *lengths]),
-            capitalised=np.array([word[0].isupper() for word in spellings])[spelling],
+            capitalised=initials_are(str.isupper, spellings)[spelling],
         )
 
     @cached_property
@@ -80,8 +86,12 @@ class Document:
     @cached_property
     def distinct(self) -> Flags:
         """For each token, whether it is its term's first use in its sentence."""
-        _, firsts = np.unique(self.owner * len(self.vocabulary) + self.term, return_index=True)
-        return np.bincount(firsts, minlength=len(self.term)) > 0
+        # The smallest type that holds the ids sorts in linear time.
+        order = self.term.astype(np.min_scalar_type(len(self.vocabulary))).argsort(kind="stable")
+        keys = (self.owner * len(self.vocabulary) + self.term)[order]
+        distinct = np.ones(len(keys), np.bool_)
+        distinct[order[1:]] = keys[1:] != keys[:-1]
+        return distinct
 
     @cached_property
     def spread(self) -> Integers:
@@ -91,8 +101,8 @@ class Document:
     @cached_property
     def first_sentence(self) -> Integers:
         # Ids are given in order of appearance, so a new term raises the running maximum.
-        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(self.term), prepend=-1))
-        return self.owner[firsts]
+        highest = np.maximum.accumulate(self.term)
+        return self.owner[highest.searchsorted(np.arange(len(self.vocabulary)))]
 
     @cached_property
     def proper(self) -> Flags:

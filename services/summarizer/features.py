@@ -6,7 +6,7 @@ Every feature is a sum over tokens, so the time is proportional to the text's le
 import numpy as np
 from numpy.typing import NDArray
 
-from services.summarizer.document import Document, Flags, Floats
+from services.summarizer.document import Document, Flags, Floats, initials_are
 from services.summarizer.lexicon import LEXICONS
 
 # Zamzam, Buono and Haryanto (2026), doi:10.11591/ijai.v15.i1.pp929-940.
@@ -34,7 +34,7 @@ def _paper(document: Document) -> dict[str, Floats]:
     term, total, length = document.term, document.total, document.length
     count = len(document.sentences)
     capitals = total(document.capitalised) / length
-    is_number = np.array([word[0].isdigit() for word in document.vocabulary])
+    is_number = initials_are(str.isdigit, document.vocabulary)
     in_title = total(document.among(document.title)[term] & document.distinct)
     position = 1 - np.arange(count) / count
     position[-1] = 1

@@ -126,13 +126,16 @@ class _Summary:
         length = document.length[candidates]
         tokens = np.concatenate([document.terms_of(index) for index in candidates])
         terms, column = np.unique(tokens, return_inverse=True)
-        counts = np.zeros((len(candidates), len(terms)))
-        np.add.at(counts, (np.repeat(np.arange(len(candidates)), length), column), 1)
+        cells = np.repeat(np.arange(len(candidates)) * len(terms), length) + column
+        counts = np.bincount(cells, minlength=len(candidates) * len(terms)).astype(np.float64)
+        counts = counts.reshape(len(candidates), len(terms))
 
         subsets = _subsets(len(candidates))
-        subsets = subsets[(subsets @ document.words[candidates] <= room) & (subsets.sum(1) <= most)]
-        repeats = _repeats(counts[:, document.content[terms]])
-        subsets = subsets[((subsets @ repeats) * subsets).sum(1) == 0]
+        subsets = subsets[subsets @ document.words[candidates] <= room]
+        if most < len(candidates):
+            subsets = subsets[subsets.sum(1) <= most]
+        if (repeats := _repeats(counts[:, document.content[terms]])).any():
+            subsets = subsets[((subsets @ repeats) * subsets).sum(1) == 0]
 
         before = self._uses[terms]
         after = subsets @ counts + before
