@@ -28,8 +28,13 @@ _REFERENCE = re.compile(r'(?<="#/components/schemas/)[^"]+')
 def add_merged_openapi(app: FastAPI, upstreams: Mapping[str, Upstream], folder: Path) -> None:
     """A service that is down keeps the part that it last gave, which is saved in `folder`."""
 
+    keep_seconds = 0
+
     async def load() -> bytes:
+        nonlocal keep_seconds
         fetched = await asyncio.gather(*(_fetch(one, folder) for one in upstreams.values()))
+        # A service that has just come up must show at once, so only a whole document is kept.
+        keep_seconds = KEEP_SECONDS if all(fetched) else 0
         return await asyncio.to_thread(build, dict(zip(upstreams, fetched, strict=True)))
 
     def build(fetched: Mapping[str, bytes | None]) -> bytes:
@@ -41,7 +46,7 @@ def add_merged_openapi(app: FastAPI, upstreams: Mapping[str, Upstream], folder: 
 
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi() -> Response:
-        return Response(await document.get(KEEP_SECONDS), media_type="application/json")
+        return Response(await document.get(keep_seconds), media_type="application/json")
 
 
 async def _fetch(upstream: Upstream, folder: Path) -> bytes | None:

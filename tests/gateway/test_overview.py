@@ -4,8 +4,9 @@ import re
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from gateway import openapi
 from tests.gateway.servers import gateway, refusal, stub
-from tests.support.processes import wait_for
+from tests.support.processes import free_port, wait_for
 
 
 def test_the_document_holds_every_public_route(client):
@@ -47,6 +48,15 @@ def test_a_service_that_is_down_is_reported_and_stays_in_the_document(tmp_path, 
         with stub("battery", port=battery.port):
             assert client.post("/v1/battery/echo").status_code == 200
             wait_for(lambda: client.get("/readyz").is_success)
+
+
+def test_a_service_is_in_the_document_as_soon_as_it_is_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(openapi, "KEEP_SECONDS", 600)
+    port = free_port()
+    with gateway(tmp_path, {"battery": [f"http://127.0.0.1:{port}"]}) as client:
+        assert "/v1/battery/echo" not in client.get("/openapi.json").json()["paths"]
+        with stub("battery", port=port):
+            assert "/v1/battery/echo" in client.get("/openapi.json").json()["paths"]
 
 
 def test_metrics_name_the_process_they_came_from(client):
