@@ -95,6 +95,7 @@ def main(data: Path, articles: int, slow_every: int) -> None:
         for number, text in enumerate(texts):
             for name, system in (quick if number % slow_every else systems).items():
                 times[name][number] = seconds(system, text)
+                click.echo(f"Article {number + 1}, {name}: {times[name][number]:.2f} s", err=True)
         ask(stack, max(texts, key=len), method="abstractive", beams=5)
         peak = peak_megabytes(stack)
 

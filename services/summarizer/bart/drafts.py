@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-# A drafted token adds a tenth to a pass. The first is right a third of the time after a match that
-# the source has several of, and nine times in ten after a long one.
+# A drafted token adds about a tenth to a pass. It is seldom right after a match that the source has
+# several of, and mostly right after a long one.
 UNSURE_DRAFT = 2
 SURE_DRAFT = 4
 LONGEST_DRAFT = 11

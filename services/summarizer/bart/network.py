@@ -12,8 +12,13 @@ from services.summarizer.bart.config import DECODER_FILE, ENCODER_FILE, BartConf
 
 Logits = NDArray[np.float32]
 
-# A pass is hundreds of short operations: threads wait actively within one, and sleep after it.
-SESSION_CONFIG = {"session.intra_op.allow_spinning": "1", "session.force_spinning_stop": "1"}
+# A pass is hundreds of short operations, so threads wait actively between them. They do so only
+# briefly: on a busy machine, a long wait takes the core from the thread that it waits for.
+SESSION_CONFIG = {
+    "session.intra_op.allow_spinning": "1",
+    "session.intra_op.spin_duration_us": "200",
+    "session.force_spinning_stop": "1",
+}
 
 
 def key_value_names(kind: str, layers: int) -> list[str]:

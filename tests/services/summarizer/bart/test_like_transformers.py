@@ -30,6 +30,11 @@ CHECKPOINTS = {
 def pair(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pair")
     checkpoint = load_checkpoint(CHECKPOINTS[request.param](folder / "source"), "id")
+    with torch.no_grad():  # So that each source gets a summary of its own, short or long.
+        for name, values in checkpoint.model.named_parameters():
+            if "encoder_attn." in name and values.ndim == 2:
+                values *= 2
+        checkpoint.model.final_logits_bias[0, checkpoint.config.frame.end] -= 0.5
     export_checkpoint(checkpoint, folder / "export", quantised=False)
     return checkpoint, Bart.load(folder / "export")
 
@@ -45,6 +50,7 @@ def test_summaries_are_the_same(pair, beams):
     checkpoint, bart = pair
     frame = checkpoint.config.frame
     first, second = frame.before_summary
+    seen = set()
     for source in random_sources(checkpoint, 4):
         [expected] = checkpoint.model.generate(
             torch.tensor([frame.around(source)]),
@@ -54,6 +60,8 @@ def test_summaries_are_the_same(pair, beams):
         ).tolist()
         *_, summary = bart.search(source, beams)
         assert [first, second, *summary, frame.end] == expected
+        seen.add(tuple(summary))
+    assert len(seen) > 1, "summaries that ignore the source would prove little"
 
 
 def test_probabilities_are_the_same(pair):
