@@ -24,6 +24,7 @@ def main(data: Path, rows: tuple[int, ...]) -> None:
     header, *people = gzip.decompress((data / NHANES).read_bytes()).splitlines(keepends=True)
     results = []
     with running_stack("phq9") as stack:
+        _measure(stack, header + b"".join(people[:1_000]), DESIGN)  # The first one does imports.
         for count in rows:
             file = header + b"".join(random.Random(0).choices(people, k=count))
             results.append((count, "json", *_measure(stack, file, DESIGN)))
@@ -45,7 +46,8 @@ def _measure(stack: Stack, file: bytes, fields: dict[str, str]) -> tuple[float, 
             stack.client.post("/v1/phq9/score", json={"answers": [1] * 9}).raise_for_status()
             waits.append(1000 * (time.perf_counter() - asked))
             with suppress(psutil.NoSuchProcess):
-                peak = max([peak, *(child.memory_info().rss for child in service.children())])
+                children = service.children(recursive=True)
+                peak = max([peak, *(child.memory_info().rss for child in children)])
             time.sleep(0.02)
     cohort.result().raise_for_status()
     return time.perf_counter() - started, peak / 1e6, statistics.median(waits), max(waits)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import APIRouter, FastAPI, File
+from fastapi import APIRouter, FastAPI, File, Request
 from pydantic import BaseModel, Field, create_model
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
@@ -17,6 +17,7 @@ from starlette.types import Receive, Scope, Send
 from core.errors import Problem, ProblemDocument, internal_error
 from core.schemas import Reply
 from core.uploads import BatchForm, Item, Upload
+from core.web.disconnects import CancelOnDisconnect
 
 __all__ = ["Answerer", "BatchForm", "Item", "Upload", "add_batch_route"]
 
@@ -25,6 +26,7 @@ Input = TypeVar("Input")
 
 MEDIA_TYPE = "application/x-ndjson"
 MAX_BATCHES_AT_ONCE = 8
+MAX_BATCHES_WAITING = 56
 _OVERLOAD_PAUSE_SECONDS = 0.2
 
 log = logging.getLogger(__name__)
@@ -175,18 +177,21 @@ def add_batch_route(
     `read` runs off the event loop. A Problem that it raises before its first item refuses the
     request. `begin` chooses the model version; without it, each item's input is its result.
     """
-    running: set[_Reader[Input]] = set()
+    admitted: set[_Reader[Input]] = set()
+    turns = asyncio.Semaphore(MAX_BATCHES_AT_ONCE)
 
-    async def batch(fields: Annotated[form, File()]) -> _Lines:  # type: ignore[valid-type]
+    async def batch(request: Request, fields: Annotated[form, File()]) -> _Lines:  # type: ignore[valid-type]
         given: Form = fields
-        if len(running) >= MAX_BATCHES_AT_ONCE:
-            raise Problem(503, "overloaded", "Too many batches are running.", retry_after=5)
+        if len(admitted) >= MAX_BATCHES_AT_ONCE + MAX_BATCHES_WAITING:
+            raise Problem(503, "overloaded", "Too many batches are waiting.", retry_after=5)
         upload = Upload(given)
         reader = _Reader(read(upload), given.start, chunk)
         async with AsyncExitStack() as held:
-            running.add(reader)
-            held.callback(running.remove, reader)
+            admitted.add(reader)
+            held.callback(admitted.remove, reader)
             held.callback(reader.close)
+            with CancelOnDisconnect(request.receive):
+                await held.enter_async_context(turns)
             answerer = await begin(given) if begin else Answerer(None, _inputs_are_results)
             first = await reader.take()
             if not first and not given.start:

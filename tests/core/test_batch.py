@@ -1,6 +1,7 @@
 import json
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fastapi import FastAPI
@@ -11,6 +12,7 @@ from pydantic import Field
 from core.batch import MAX_BATCHES_AT_ONCE, Answerer, BatchForm, Item, add_batch_route
 from core.errors import Problem
 from core.schemas import Reply, Request
+from tests.support.processes import wait_for
 
 
 class Form(BatchForm):
@@ -150,3 +152,20 @@ def test_the_route_documents_its_form_and_lines():
     operation = serve().get("/openapi.json").json()["paths"]["/v1/x/batch"]["post"]
     assert list(operation["requestBody"]["content"]) == ["multipart/form-data"]
     assert "ProductLine" in str(operation["responses"]["200"]["content"]["application/x-ndjson"])
+
+
+def test_more_batches_than_run_at_once_wait_their_turn():
+    reading, release = [], threading.Event()
+
+    def read(upload):
+        reading.append(upload)
+        release.wait(60)
+        yield from read_values(upload)
+
+    callers = MAX_BATCHES_AT_ONCE + 3
+    with serve(read=read) as client, ThreadPoolExecutor(callers) as threads:
+        replies = [threads.submit(send, client, "value\n1\n") for _ in range(callers)]
+        wait_for(lambda: len(reading) >= MAX_BATCHES_AT_ONCE)
+        assert len(reading) == MAX_BATCHES_AT_ONCE
+        release.set()
+        assert [lines(reply.result())[-1]["count"] for reply in replies] == [1] * callers

@@ -1,26 +1,26 @@
-"""The process that analyses one upload, given as standard input. See `runner`."""
+"""What runs in the process that analyses one upload. See `runner`."""
 
 import gc
 import os
-import sys
 import traceback
+import warnings
+from multiprocessing.connection import Connection
 
 from core.errors import Problem
 from services.depression_phq9.cohort.options import CohortOptions
 from services.depression_phq9.cohort.output import analyse_file, render
-from services.depression_phq9.cohort.runner import OPTIONS_VARIABLE, REFUSED
 
-if __name__ == "__main__":
+
+def analyse_upload(upload: Connection, options: CohortOptions, outcomes: Connection) -> None:
     gc.disable()  # Rows form no cycles, and looking for some slows the reading.
-    if hasattr(os, "nice"):
-        os.nice(5)
+    os.nice(5)
+    warnings.simplefilter("ignore")  # One could quote a cell.
     try:
-        options = CohortOptions.model_validate_json(os.environ[OPTIONS_VARIABLE])
-        output, status = render(analyse_file(sys.stdin.buffer, options), options), 0
+        with open(upload.fileno(), "rb", closefd=False) as file:
+            outcomes.send(render(analyse_file(file, options), options))
     except Problem as problem:
-        output, status = problem.document().model_dump_json(), REFUSED
+        outcomes.send(problem)
     except Exception as error:
         # For the log: where it failed, without the message, which could quote a cell.
-        output, status = "".join([*traceback.format_tb(error.__traceback__), str(type(error))]), 1
-    sys.stdout.buffer.write(output.encode())
-    sys.exit(status)
+        where = "".join([*traceback.format_tb(error.__traceback__), str(type(error))])
+        outcomes.send(ChildProcessError(where))
