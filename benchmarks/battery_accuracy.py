@@ -22,7 +22,13 @@ from trainer.recipes.battery_rul.options import LifeOptions
 from trainer.recipes.battery_rul.pipeline import fit_model
 from trainer.recipes.battery_rul.recipe import LifeRecipe
 from trainer.recipes.battery_rul.samples import MILESTONES
-from trainer.recipes.battery_rul.scoring import Questions, ask, coverage, errors, questions_at
+from trainer.recipes.battery_rul.scoring import (
+    Questions,
+    ask,
+    coverage,
+    on_shared_questions,
+    questions_at,
+)
 
 SETS = ("matr", "hust", "tju", "xjtu", "calce", "nasa")
 
@@ -32,8 +38,8 @@ def _train(cells: Sequence[Cell], options: LifeOptions) -> LifeModel:
     return LifeModel(trained.estimator, "benchmark")
 
 
-def _rmse(questions: Questions, predicted: Floats) -> float:
-    return errors(questions.remaining, predicted)["rmse"]
+def _rmse(questions: Questions, **answers: Floats) -> list[float]:
+    return [one["rmse"] for one in on_shared_questions(questions.remaining, answers).values()]
 
 
 def _capacity_alone(questions: Questions) -> Questions:
@@ -51,14 +57,15 @@ def kaggle(folder: Path) -> None:
         others = [other for other in cells if other is not cell]
         questions = questions_at([cell], [cell.history.cycles[19:]])
         truth += list(questions.remaining)
-        ours += list(np.nan_to_num(ask(_train(others, options), questions)[1]))
+        ours += list(ask(_train(others, options), questions)[1])
         simple += list(mean_life_minus_cycle(others)(questions.pasts))
     names = ("scaled_mse", "scaled_rmse", "scaled_mae", "r2", "rmse")
+    answers = {"Quartet": np.array(ours), "Mean life minus cycle": np.array(simple)}
     rows = [
-        [model, *(errors(np.array(truth), np.array(predicted))[name] for name in names)]
-        for model, predicted in {"Quartet": ours, "Mean life minus cycle": simple}.items()
+        [model, *(figures[name] for name in names), float(np.mean(~np.isnan(answers[model])))]
+        for model, figures in on_shared_questions(np.array(truth), answers).items()
     ]
-    print_table("Kaggle cells, leaving one out, from cycle 20", ["Model", *names], rows)
+    print_table("Kaggle cells, leaving one out, from cycle 20", ["Model", *names, "Answered"], rows)
 
 
 def matr(folder: Path) -> None:
@@ -80,14 +87,8 @@ def matr(folder: Path) -> None:
         for task, moments in tasks.items():
             questions = questions_at(test, moments)
             low, predicted, high = ask(model, questions)
-            rmse = [
-                _rmse(questions, one)
-                for one in (
-                    predicted,
-                    ask(model, _capacity_alone(questions))[1],
-                    rival(questions.pasts),
-                )
-            ]
+            alone = ask(model, _capacity_alone(questions))[1]
+            rmse = _rmse(questions, ours=predicted, alone=alone, theirs=rival(questions.pasts))
             held = coverage(questions.remaining, low, high)
             rows.append([part, task, *rmse, held, float(np.mean(~np.isnan(predicted)))])
     header = [
@@ -115,8 +116,7 @@ def unseen(rounds: list[list[str]], folder: Path) -> None:
             moments = [np.maximum(np.array(MILESTONES) * (one.life or 0), 5) for one in test]
             questions = _capacity_alone(questions_at(test, moments))
             low, predicted, high = ask(model, questions)
-            theirs = np.where(np.isnan(predicted), np.nan, rival(questions.pasts))
-            rmse = [_rmse(questions, one) for one in (predicted, theirs)]
+            rmse = _rmse(questions, ours=predicted, theirs=rival(questions.pasts))
             held = coverage(questions.remaining, low, high)
             rows.append([name, len(test), *rmse, held, float(np.mean(~np.isnan(predicted)))])
     header = ["Left out", "Cells", "RMSE", "Boosting", "Coverage", "Answered"]

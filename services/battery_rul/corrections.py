@@ -1,17 +1,19 @@
-"""What other signals add: a ridge regression on the error left by the capacity history.
+"""What other signals add: a ridge estimate of total life, blended with that from capacity.
 
 Each data set has its own, because a charge time or a resistance means something else for each
-cell design. The normal equations are stored, and solved for the signals that a caller gave.
+cell design. The covariances are stored, and solved for the signals that a caller gave.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from services.battery_rul.features import early_health
 from services.battery_rul.history import Floats
 from services.battery_rul.snapshots import Snapshots
 
-OFFSET = 0.3  # The forest and the corrections predict log(life + this).
+OFFSET = 0.3  # The forest predicts log(life + this).
+_EARLY_CYCLES = np.array([4.0, 30, 100])
 _MAX_Z = 4
 _MIN_IN_RANGE = 0.6
 
@@ -23,9 +25,9 @@ class Signal(BaseModel):
     logged: bool
 
 
-def signal_terms(signals: list[Signal], snapshots: Snapshots, life: Floats) -> Floats:
-    """Each signal's latest value, then the log of the total life that capacity suggests."""
-    terms = np.full((len(snapshots), len(signals) + 1), np.nan)
+def signal_terms(signals: list[Signal], snapshots: Snapshots) -> Floats:
+    """Each signal's latest value, then the health at the start and its early changes."""
+    terms = np.full((len(snapshots), len(signals)), np.nan)
     given = np.zeros(len(snapshots))
     for column, signal in enumerate(signals):
         if (track := snapshots.tracks.get(signal.name)) is not None:
@@ -33,47 +35,46 @@ def signal_terms(signals: list[Signal], snapshots: Snapshots, life: Floats) -> F
             given += ~np.isnan(latest)
             latest = np.where((signal.low <= latest) & (latest <= signal.high), latest, np.nan)
             terms[:, column] = np.log(np.abs(latest)) if signal.logged else latest
-    terms[:, -1] = np.log((1 + life) * snapshots.age)
     # With many out of range this is another design of cell, and the rest fit by chance.
-    in_range = (~np.isnan(terms[:, :-1])).sum(axis=1)
+    in_range = (~np.isnan(terms)).sum(axis=1)
+    early = np.diff(early_health(snapshots, _EARLY_CYCLES), prepend=0)
+    early[snapshots.age[:, None] < _EARLY_CYCLES] = np.nan
+    terms = np.concatenate([terms, early], axis=1)
     terms[in_range < np.maximum(_MIN_IN_RANGE * given, 1)] = np.nan
     return terms
 
 
-def influence(life: Floats, spread: Floats) -> Floats:
-    """Signals count most where the networks are unsure, and fade out as the end nears."""
-    return spread * life / (life + OFFSET)
-
-
-def z_scores(terms: Floats, mean: Floats, deviation: Floats) -> Floats:
-    scores: Floats = np.nan_to_num((terms - mean) / deviation).clip(-_MAX_Z, _MAX_Z)
-    return scores
-
-
-def solve(gram: Floats, moment: Floats, known: NDArray[np.bool_]) -> Floats:
-    weights = np.zeros(len(moment))
-    weights[known] = np.linalg.solve(gram[np.ix_(known, known)], moment[known])
-    return weights
-
-
 class Correction(BaseModel):
     signals: list[Signal]
+    uses_early_health: bool
+    # Of the terms, then of the log of total life.
     mean: list[float]
     deviation: list[float]
-    gram: list[list[float]]  # With the penalty on its diagonal.
-    moment: list[float]
+    covariance: list[list[float]]  # Of their z-scores, with the penalty on its diagonal.
+    doubt: float  # The error of the estimate from capacity, in the networks' spreads.
 
     def apply(
         self, snapshots: Snapshots, life: Floats, spread: Floats
     ) -> tuple[Floats, NDArray[np.bool_]]:
         """The corrected lives, and which signals each used."""
-        terms = signal_terms(self.signals, snapshots, life)
-        scores = z_scores(terms, np.array(self.mean), np.array(self.deviation))
-        known = ~np.isnan(terms)
-        gram, moment = np.array(self.gram), np.array(self.moment)
-        shift = np.zeros(len(life))
-        for pattern in {row.tobytes(): row for row in known}.values():
-            rows = (known == pattern).all(axis=1)
-            shift[rows] = scores[rows] @ solve(gram, moment, pattern)
-        corrected = (life + OFFSET) * np.exp(shift * influence(life, spread)) - OFFSET
-        return corrected.clip(life / 3, life * 3), known[:, :-1]
+        terms = signal_terms(self.signals, snapshots)
+        if not self.uses_early_health:
+            terms = terms[:, : len(self.signals)]
+        corrected = self.blend(terms, snapshots.age, life, spread)
+        return corrected, ~np.isnan(terms[:, : len(self.signals)])
+
+    def blend(self, terms: Floats, age: Floats, life: Floats, spread: Floats) -> Floats:
+        """Each estimate counts by its precision, so the signals fade out as the end nears."""
+        mean, deviation = np.array(self.mean), np.array(self.deviation)
+        scores = ((terms - mean[:-1]) / deviation[:-1]).clip(-_MAX_Z, _MAX_Z)
+        covariance, known = np.array(self.covariance), ~np.isnan(terms)
+        direct, variance = np.zeros(len(life)), np.full(len(life), np.inf)
+        for pattern in {row.tobytes(): row for row in known[known.any(axis=1)]}.values():
+            rows, columns = (known == pattern).all(axis=1), np.flatnonzero(pattern)
+            weights = np.linalg.solve(covariance[np.ix_(columns, columns)], covariance[columns, -1])
+            direct[rows] = mean[-1] + deviation[-1] * scores[np.ix_(rows, columns)] @ weights
+            variance[rows] = deviation[-1] ** 2 * (1 - weights @ covariance[columns, -1])
+        doubted = (self.doubt * spread * life / (1 + life)) ** 2
+        shift = (direct - np.log((1 + life) * age)) * doubted / (doubted + variance)
+        blended: Floats = life + (1 + life) * np.expm1(shift)
+        return blended.clip(life / 3, life * 3)

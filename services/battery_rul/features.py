@@ -82,16 +82,21 @@ def describe(
     )
 
 
-def _early_life(snapshots: Snapshots) -> Floats:
-    """Health in the first cycles, which tells cell designs and batches apart. 0 if unseen."""
-    place = (_EARLY_CYCLES * POINTS / snapshots.age[:, None] - 0.5).clip(0, POINTS - 1.001)
+def early_health(snapshots: Snapshots, cycles: Floats) -> Floats:
+    """At each of these cycles. NaN for a history that starts after the first."""
+    place = (cycles * POINTS / snapshots.age[:, None] - 0.5).clip(0, POINTS - 1.001)
     before, rows = place.astype(int), np.arange(len(place))[:, None]
     left, right = snapshots.trace[rows, before], snapshots.trace[rows, before + 1]
-    early = left + (right - left) * (place - before)
-    level = (early[:, 1:2] + snapshots.health[:, None] - 0.93) * 15
+    health = snapshots.health[:, None] + left + (right - left) * (place - before)
+    return np.where((snapshots.start * snapshots.age < cycles[0])[:, None], health, np.nan)
+
+
+def _early_life(snapshots: Snapshots) -> Floats:
+    """Health in the first cycles, which tells cell designs and batches apart. 0 if unseen."""
+    early = early_health(snapshots, _EARLY_CYCLES)
     changes = np.arcsinh((early[:, 1:] - early[:, :-1]) / 0.001) / 2
-    is_seen = snapshots.start * snapshots.age < _EARLY_CYCLES[0]
-    terms: Floats = np.concatenate([level, changes], axis=1) * is_seen[:, None]
+    terms = np.concatenate([(early[:, 1:2] - 0.93) * 15, changes], axis=1)
+    terms[np.isnan(terms)] = 0
     return terms
 
 

@@ -7,7 +7,13 @@ from services.battery_rul.history import Floats
 from services.battery_rul.model import LifeModel
 from trainer.recipes.battery_rul import baselines, folds, pipeline
 from trainer.recipes.battery_rul.pipeline import Trained
-from trainer.recipes.battery_rul.scoring import Questions, ask, coverage, errors
+from trainer.recipes.battery_rul.scoring import (
+    Figures,
+    Questions,
+    ask,
+    coverage,
+    on_shared_questions,
+)
 from trainer.recipes.battery_rul.training import Member
 from trainer.search import Params
 
@@ -56,9 +62,7 @@ def validation_rows(trained: Trained) -> list[Row]:
     return table
 
 
-def ablation(
-    trained: Trained, defaults: Params, questions: Questions
-) -> dict[str, dict[str, float]]:
+def ablation(trained: Trained, defaults: Params, questions: Questions) -> dict[str, Figures]:
     """Each variant has the first fold's network alone, so that only one needs training again."""
     data, seed, served = trained.data, trained.seed, trained.estimator
     scales = served.config.signal_scales
@@ -99,4 +103,4 @@ def ablation(
     variants["One network, without snake"] = predict(unselected, every)
     variants["Gradient boosting"] = baselines.boosting(data.cells)(questions.pasts)
     variants["Mean life minus cycle"] = baselines.mean_life_minus_cycle(data.cells)(questions.pasts)
-    return {name: errors(questions.remaining, np.nan_to_num(one)) for name, one in variants.items()}
+    return on_shared_questions(questions.remaining, variants)

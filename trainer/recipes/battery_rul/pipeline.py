@@ -29,6 +29,7 @@ _TREES = 40
 _FOLD_TREES = 20
 _EVERYWHERE = 1e9  # A reach within which every history is familiar.
 _NOWHERE = 1e-9
+_USUAL_SPREAD = 0.2  # The forest gives none of its own.
 _FAMILIAR_SHARE = 0.98
 _FAMILIAR_OVERALL = 0.96
 _THRESHOLD_CELLS = 10
@@ -91,9 +92,8 @@ def network_signals(data: Dataset, seed: int, *, snake: bool = True) -> folds.Sc
     summary = describe(samples.snapshots).summary
     answers = np.array([forest.predict(summary) for forest in fold_forests(data, seed)])
     life = np.exp(answers[data.folds[samples.cell], np.arange(len(samples))]) - OFFSET
-    fits = group_signals(
-        data, samples, np.stack([life.clip(min=0), np.ones(len(life))]), seed, snake=snake
-    )
+    capacity = np.stack([life.clip(min=0), np.full(len(life), _USUAL_SPREAD)])
+    fits = group_signals(data, samples, capacity, seed, snake=snake)
     tracks = {name: samples.snapshots.tracks[name] for fit in fits if fit for name in fit.names}
     return {name: (float(np.nanmean(one)), float(np.nanstd(one))) for name, one in tracks.items()}
 

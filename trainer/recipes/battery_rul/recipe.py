@@ -47,7 +47,7 @@ class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
     options_type = LifeOptions
     optimizer = "tuna"
     max_trials = 30
-    metric = "rmse"
+    metric = "penalised_rmse"
     higher_is_better = False
     baseline_name = "Mean life minus cycle"
 
@@ -122,6 +122,9 @@ class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
             "the 90% interval's, over the whole life. The last two columns are from a generalist "
             "network that saw no cell of the data set.",
             "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines),
+            "The held-out errors below are of the answers given, and the baseline answers every "
+            "question. The report compares them on the same questions. `penalised_rmse` decides "
+            "promotion: it counts a refusal as an error of the cell's whole life.",
         ]
         young = EXAMPLE | {"cycles": EXAMPLE["cycles"][:6]}
         return Fitted(model.KIND, [EXAMPLE, young], source=(trained, rows), notes=notes)

@@ -31,11 +31,12 @@ def add_sections(
     report.heading("Training")
     _loss_curves(report, trained)
     _predicted_against_true(report, scored)
-    if trained.data.options.ablation:
+    if trained.data.options.ablation and not np.isnan(scored.predicted).all():
         report.heading("Ablation")
         figures = ablation(trained, defaults, scored.questions)
         rows = [[name, *values.values()] for name, values in figures.items()]
-        report.table(["Model", *figures["Served"]], rows, "On the held-out cells, in cycles.")
+        caption = "In cycles, on the questions about held-out cells that every model answered."
+        report.table(["Model", *figures["Served"]], rows, caption)
 
 
 def _correlations(report: Report, trained: Trained) -> None:

@@ -1,6 +1,6 @@
 """Scores on cells that a model never saw, asked as a caller would ask."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,8 @@ from services.battery_rul.screening import MIN_SPAN
 from trainer.recipes.base import Evaluation
 from trainer.recipes.battery_rul.baselines import Predictor
 from trainer.recipes.battery_rul.cells import Cell
+
+Figures = dict[str, float]
 
 _MOMENTS = 20
 _RESAMPLES = 500
@@ -58,7 +60,7 @@ def ask(model: LifeModel, questions: Questions, threshold: float | None = None) 
     return np.array(answers, dtype=float).T
 
 
-def errors(remaining: Floats, predicted: Floats) -> dict[str, float]:
+def errors(remaining: Floats, predicted: Floats) -> Figures:
     """Scaled figures divide by the longest remaining life, as the paper's min-max scaling does."""
     answered = ~np.isnan(predicted)
     truth, error = remaining[answered], (predicted - remaining)[answered]
@@ -76,6 +78,12 @@ def errors(remaining: Floats, predicted: Floats) -> dict[str, float]:
     return {name: float(value) for name, value in figures.items()}
 
 
+def on_shared_questions(remaining: Floats, answers: Mapping[str, Floats]) -> dict[str, Figures]:
+    """Each model's errors on the questions that all of them answered."""
+    shared = ~np.isnan(list(answers.values())).any(axis=0)
+    return {name: errors(remaining[shared], one[shared]) for name, one in answers.items()}
+
+
 def coverage(remaining: Floats, low: Floats, high: Floats) -> float:
     return float(np.mean(((low <= remaining) & (remaining <= high))[~np.isnan(low)]))
 
@@ -87,11 +95,8 @@ def evaluate_model(model: LifeModel, questions: Questions, threshold: float) -> 
         if lowest <= threshold <= highest
         else np.full((3, len(questions.pasts)), np.nan)
     )
-    answered = ~np.isnan(predicted)
-    # A refusal is scored as an answer of 0, or a model could win by refusing the hard cells.
-    evaluation = _evaluation(questions, np.nan_to_num(predicted))
-    evaluation.metrics["answered"] = float(answered.mean())
-    if answered.any():
+    evaluation = _evaluation(questions, predicted)
+    if evaluation.metrics["answered"]:
         evaluation.metrics["coverage"] = coverage(questions.remaining, low, high)
     return evaluation
 
@@ -101,12 +106,19 @@ def evaluate_baseline(predict: Predictor, questions: Questions) -> Evaluation:
 
 
 def _evaluation(questions: Questions, predicted: Floats) -> Evaluation:
-    evaluation = Evaluation(
-        errors(questions.remaining, predicted), details=Scored(questions, predicted)
-    )
-    if len(questions.cells) > 1:
-        squares = np.bincount(questions.owner, (predicted - questions.remaining) ** 2) / _MOMENTS
-        resampled = np.random.default_rng(0).choice(squares, (_RESAMPLES, len(squares)))
-        low, high = np.quantile(np.sqrt(resampled.mean(axis=1)), [0.025, 0.975])
+    """The errors are of the answers given. Only `penalised_rmse` counts the refusals."""
+    answered, error = ~np.isnan(predicted), predicted - questions.remaining
+    metrics = errors(questions.remaining, predicted) if answered.any() else {}
+    metrics["answered"] = float(answered.mean())
+    # A refusal costs the cell's whole life, or a model could win by refusing the hard cells.
+    lives = np.array([cell.life for cell in questions.cells])[questions.owner]
+    metrics["penalised_rmse"] = float(np.sqrt(np.mean(np.where(answered, error, lives) ** 2)))
+    evaluation = Evaluation(metrics, details=Scored(questions, predicted))
+    _, owner, counts = np.unique(questions.owner[answered], return_inverse=True, return_counts=True)
+    if len(counts) > 1:
+        squares = np.bincount(owner, error[answered] ** 2)
+        drawn = np.random.default_rng(0).integers(len(counts), size=(_RESAMPLES, len(counts)))
+        resampled = np.sqrt(squares[drawn].sum(axis=1) / counts[drawn].sum(axis=1))
+        low, high = np.quantile(resampled, [0.025, 0.975])
         evaluation.intervals["rmse"] = (float(low), float(high))
     return evaluation

@@ -14,6 +14,7 @@ from trainer.recipes.battery_rul.folds import answer
 from trainer.recipes.battery_rul.options import LifeOptions
 from trainer.recipes.battery_rul.recipe import LifeRecipe
 from trainer.recipes.battery_rul.samples import draw_samples
+from trainer.recipes.battery_rul.scoring import evaluate_baseline, on_shared_questions, through_life
 from trainer.recipes.battery_rul.training import life_loss
 from trainer.search import minimize
 
@@ -152,3 +153,37 @@ def test_too_few_finished_cells_are_refused(tmp_path):
 def test_a_cell_with_many_moments_counts_once_in_the_interval():
     cells = np.concatenate([np.arange(100), np.zeros(900, int)])
     assert conformal_quantile(cells + 1.0, cells, equal_weights(cells)) == 91
+
+
+def test_a_refusal_stays_out_of_the_errors_but_counts_against_promotion(trained):
+    recipe, _, held_out, *_ = trained
+    questions = through_life(held_out.cells)
+    is_hard = questions.remaining < 10
+    guesses = questions.remaining + np.where(is_hard, 50, 5)
+    answering, refusing = (
+        evaluate_baseline(lambda _, answers=answers: answers, questions).metrics
+        for answers in (guesses, np.where(is_hard, np.nan, guesses))
+    )
+    assert refusing["rmse"] == pytest.approx(5)
+    assert refusing["answered"] == pytest.approx(1 - is_hard.mean())
+    assert answering["rmse"] == pytest.approx(answering[recipe.metric])
+    assert refusing[recipe.metric] > answering[recipe.metric]
+
+
+def test_models_are_compared_on_the_questions_that_all_answered():
+    answers = {"ours": np.array([11, 21, np.nan]), "theirs": np.array([12.0, 22, 900])}
+    figures = on_shared_questions(np.array([10.0, 20, 30]), answers)
+    assert [one["rmse"] for one in figures.values()] == [1, 2]
+
+
+def test_signals_improve_a_young_cells_estimate_and_fade_out_near_the_end(trained):
+    *_, held_out, _, served = trained
+    samples = held_out.samples.labelled()
+    informed, alone = (
+        answer(served.estimator, one)[0] * samples.snapshots.age
+        for one in (samples, samples.without_signals())
+    )
+    young, old = samples.snapshots.age < 50, samples.remaining < 5
+    misses = [np.abs(one - samples.remaining)[young].mean() for one in (informed, alone)]
+    assert misses[0] < 0.5 * misses[1]
+    assert np.abs(informed - alone)[old].mean() < 0.3 * np.abs(informed - alone)[young].mean()
