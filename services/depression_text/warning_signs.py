@@ -22,7 +22,8 @@ _WARNING_SIGNS = re.compile(
             r"\bi (?:will not|am not going to) be (?:alive|a burden (?:\w+ ){0,3}longer)",
             r"\b(?:hope|wish|glad if|not mind if) (?:that )?(?:a (?:bus|car|train|truck) "
             r"(?:would )?hits? me|i (?:get|got) hit by)",
-            r"\b(?:hope|pray|wish) (?:that )?i (?:do not|did not|will not|would not) wake up(?! \w+ly)",
+            r"\b(?:hope|pray|wish) (?:that )?i (?:do not|did not|will not|would not) wake up"
+            r"(?! \w+ly)",
             r"(?:^|\b(?:i|just|might|will|finally|or|about to) )kms\b",
         ]
     )

@@ -71,11 +71,16 @@ def test_a_model_that_could_count_words_warns_its_callers(posts_file, context):
 
 
 def test_the_encoder_learns_and_its_int8_export_agrees(posts_file, tiny_backbone, context):
-    recipe = EncoderRecipe(EncoderOptions(backbone=tiny_backbone, epochs=12, window=64))
-    development, held_out = recipe.split(recipe.read([posts_file]), 0)
+    recipe = EncoderRecipe(EncoderOptions(backbone=tiny_backbone, epochs=6, window=16))
+    # A random backbone understands nothing, so it gets a word to go by.
+    texts = [
+        dataclasses.replace(text, words=f"{('good', 'low')[text.label]} {text.words[:30]}")
+        for text in recipe.read([posts_file])
+    ]
+    development, held_out = recipe.split(texts, 0)
     fitted, served = train(recipe, development, context, learning_rate=0.01)
     assert recipe.deviation(fitted, served, held_out) < recipe.max_deviation
-    assert recipe.evaluate(served, development).metrics["auc"] > 0.8
+    assert recipe.evaluate(served, held_out).metrics["auc"] > 0.9
     assert served.warnings == []
 
 
