@@ -8,10 +8,12 @@ from multiprocessing.connection import Connection
 
 from core.errors import Problem
 from services.depression_phq9.cohort.options import CohortOptions
-from services.depression_phq9.cohort.output import analyse_file, render
 
 
 def analyse_upload(upload: Connection, options: CohortOptions, outcomes: Connection) -> None:
+    # Here, as the service imports this module and must start without SciPy.
+    from services.depression_phq9.cohort.output import analyse_file, render
+
     gc.disable()  # Rows form no cycles, and looking for some slows the reading.
     os.nice(5)
     warnings.simplefilter("ignore")  # One could quote a cell.

@@ -29,7 +29,7 @@ class CohortRunner:
         # The first upload starts a server that does the slow imports once, and never sees data.
         self._processes = multiprocessing.get_context("forkserver")
         self._processes.set_forkserver_preload(
-            [f"{__package__}.{module}" for module in ("child", "analysis", "report")]
+            [f"{__package__}.{module}" for module in ("child", "output", "analysis", "report")]
         )
         os.environ["PYTHONSAFEPATH"] = "1"  # It must not import from the working directory.
 

@@ -30,14 +30,14 @@ def lines(reply):
 def test_a_cohort_is_analysed_in_a_process_that_ends_with_the_request(upload, tmp_path):
     names = [f"D{item}" for item in range(1, 10)]
     file = write_csv(tmp_path / "s.csv", names, ANSWERS)
-    before = psutil.Process().children()
     refusal = upload("cohort", file).json()
     assert (refusal["status"], refusal["errors"][0]["pointer"]) == (422, "/items")
     assert "D1 to D9" in refusal["detail"]
+    before = psutil.Process().children(recursive=True)  # With the server that they fork from.
     cohort = upload("cohort", file, items=names, weight="").json()
     assert (cohort["n"], cohort["columns"]["items"]) == (80, names)
     assert cohort["prevalence"]["estimate"] == (ANSWERS.sum(axis=1) >= 10).mean()
-    assert set(psutil.Process().children()) <= set(before)
+    assert set(psutil.Process().children(recursive=True)) <= set(before)
 
 
 def test_the_command_writes_a_self_contained_report_in_which_text_stays_text(tmp_path):
