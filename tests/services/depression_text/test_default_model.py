@@ -73,6 +73,20 @@ def test_it_reads_what_a_post_says(classify, text, label):
     assert (result["label"], result["self_harm_language"]) == (label, False)
 
 
+@pytest.mark.parametrize(
+    "mention",
+    [
+        "I would never kill myself.",
+        "I want to die of embarrassment!",
+        "I am not going to end my life.",
+    ],
+)
+def test_a_denial_or_figure_of_speech_alone_is_not_signs(classify, mention):
+    alone, amid_despair = classify(mention, " ".join([*DESPAIRING, mention]))
+    assert alone["label"] != "signs"
+    assert amid_despair["label"] == "signs"
+
+
 def test_a_cleaned_post_scores_as_the_raw_one(classify):
     raw, cleaned = classify(WORRIED, re.sub(r"\W+", " ", WORRIED.lower()))
     assert raw == cleaned
