@@ -21,7 +21,8 @@ def pip(*arguments, python=sys.executable):
 def from_git(_):
     if not (CHECKOUT / ".git").exists():
         pytest.skip("needs a git checkout")
-    return f"quartet[all] @ git+{CHECKOUT.as_uri()}"
+    # Older versions of pip refuse a URL without a host.
+    return f"quartet[all] @ git+{CHECKOUT.as_uri().replace('://', '://localhost', 1)}"
 
 
 def from_wheel(scratch):
