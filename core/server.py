@@ -1,5 +1,7 @@
 """Runs one deployable in this process."""
 
+import asyncio
+import contextlib
 import gc
 import importlib
 import resource
@@ -15,6 +17,14 @@ from core.settings import Settings
 KEEP_ALIVE_SECONDS = 75
 DRAIN_SECONDS = 25
 OPEN_FILES = 10_240
+TICK_SECONDS = 0.4
+
+
+class _Server(uvicorn.Server):
+    async def main_loop(self) -> None:
+        # uvicorn looks for a stop signal ten times a second, which is much of an idle stack's CPU.
+        while not await self.on_tick(0):  # noqa: ASYNC110
+            await asyncio.sleep(TICK_SECONDS)
 
 
 def load_app(name: str, settings: Settings) -> FastAPI:
@@ -28,7 +38,7 @@ def serve(app: FastAPI, host: str, port: int) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
     gc.freeze()  # What imports created is never garbage; skipping it shortens collection pauses.
-    uvicorn.run(
+    config = uvicorn.Config(
         app,
         host=host,
         port=port,
@@ -41,3 +51,8 @@ def serve(app: FastAPI, host: str, port: int) -> None:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
+    server = _Server(config)
+    with contextlib.suppress(KeyboardInterrupt):
+        server.run()
+    if not server.started:
+        raise SystemExit(1)
