@@ -1,7 +1,6 @@
 """One keep-alive HTTP/1.1 connection to a replica, parsed by httptools.
 
-With aiohttp in its place, a request took 270 µs of the gateway's time instead of 165, and the stack
-served 1.9 times as many requests as BentoML, short of the goal of twice.
+With aiohttp in its place, a request took 270 µs of the gateway's time instead of 165.
 """
 
 import asyncio
