@@ -5,6 +5,9 @@ import contextlib
 import gc
 import importlib
 import resource
+from collections.abc import Callable
+from functools import partial
+from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI
@@ -17,14 +20,24 @@ from core.settings import Settings
 KEEP_ALIVE_SECONDS = 75
 DRAIN_SECONDS = 25
 OPEN_FILES = 10_240
-TICK_SECONDS = 0.4
 
 
 class _Server(uvicorn.Server):
+    """Waits for a stop signal. uvicorn polls for one, which is half of an idle stack's CPU."""
+
+    _wake: Callable[[], object] | None = None
+
     async def main_loop(self) -> None:
-        # uvicorn looks for a stop signal ten times a second, which is much of an idle stack's CPU.
-        while not await self.on_tick(0):  # noqa: ASYNC110
-            await asyncio.sleep(TICK_SECONDS)
+        stop = asyncio.Event()
+        self._wake = partial(asyncio.get_running_loop().call_soon_threadsafe, stop.set)
+        if not await self.on_tick(0):
+            await stop.wait()
+        self._wake = None
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        super().handle_exit(sig, frame)
+        if self._wake is not None:
+            self._wake()
 
 
 def load_app(name: str, settings: Settings) -> FastAPI:

@@ -30,7 +30,12 @@ def test_replicas_and_the_gateway_stop_without_failing_a_request(prepared_store,
         replicas = [started.enter_context(serving("phq9", env)) for _ in range(3)]
         env["QUARTET_UPSTREAMS"] = json.dumps({"phq9": [one.url for one in replicas]})
         gateway = started.enter_context(serving("gateway", env))
-        stops = {500: replicas[0].terminate, 1500: replicas[1].kill}
+
+        def kill_the_second():
+            replicas[0].wait(60)  # One fault at a time: a request is repeated only once.
+            replicas[1].kill()
+
+        stops = {500: replicas[0].terminate, 1500: kill_the_second}
 
         def stop_replicas(statuses):
             if stop := stops.get(statuses.total()):
@@ -85,7 +90,8 @@ def test_a_frozen_summarizer_holds_up_nothing_else(stack):
         chance = random.Random(3)
         assert send_all(stack.url, (scored_form(chance) for _ in range(500)), 8) == {200: 500}
         assert stack.client.get("/readyz/battery").status_code == 200
-        assert stack.client.get("/readyz/summarizer").status_code == 503
+        # The gateway reuses a readiness report for a quarter of a second.
+        wait_for(lambda: stack.client.get("/readyz/summarizer").status_code == 503)
 
 
 PUBLISH_AGAIN = """
