@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import click
 import httpx
@@ -21,33 +22,45 @@ def free_port() -> int:
 
 
 @contextlib.contextmanager
+def process_group(
+    command: Sequence[object],
+    env: Mapping[str, str] | None = None,
+    *,
+    grace_seconds: float,
+    **options: Any,
+) -> Iterator[subprocess.Popen[bytes]]:
+    """A process in its own group, all of which ends with the block."""
+    process = subprocess.Popen(
+        list(map(str, command)), env=os.environ | dict(env or {}), process_group=0, **options
+    )
+    try:
+        yield process
+    finally:
+        process.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(grace_seconds)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextlib.contextmanager
 def running(
     command: Sequence[object], env: Mapping[str, str] | None = None
 ) -> Iterator[subprocess.Popen[bytes]]:
     """A process and its children. Their output is shown only if the block fails."""
     # Otherwise SIGTERM would end this process at once, and leave the server running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(
-            list(map(str, command)),
-            env=os.environ | dict(env or {}),
-            stdout=output,
-            stderr=output,
-            process_group=0,
-        )
+    with (
+        tempfile.TemporaryFile() as output,
+        process_group(command, env, grace_seconds=10, stdout=output, stderr=output) as process,
+    ):
         try:
             yield process
         except Exception:
             output.seek(0)
             click.echo(output.read()[-4000:], err=True)
             raise
-        finally:
-            process.terminate()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(10)
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
 
 
 def wait_until_answering(process: subprocess.Popen[bytes], url: str) -> None:

@@ -1,9 +1,7 @@
 """Real processes on loopback."""
 
 import contextlib
-import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -12,13 +10,9 @@ import time
 import httpx
 import pytest
 
+from benchmarks.harness.processes import free_port, process_group
+
 QUARTET = [sys.executable, "-P", "-m", "quartet"]
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def wait_for(condition, timeout=120, what="the condition"):
@@ -32,21 +26,8 @@ def wait_for(condition, timeout=120, what="the condition"):
     pytest.fail(f"waited {timeout} s for {what}")
 
 
-@contextlib.contextmanager
 def running(command, env=None, **options):
-    """A process in its own group, all of which ends with the block."""
-    process = subprocess.Popen(
-        [str(part) for part in command], env=os.environ | (env or {}), process_group=0, **options
-    )
-    try:
-        yield process
-    finally:
-        process.terminate()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(15)
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+    return process_group(command, env, grace_seconds=15, **options)
 
 
 @contextlib.contextmanager
