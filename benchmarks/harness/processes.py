@@ -13,7 +13,7 @@ from typing import Any
 import click
 import httpx
 
-START_SECONDS = 300
+START_SECONDS = 500
 
 
 def free_port() -> int:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from quartet.commands.train import read_assignments
+from quartet.commands.train import assignments_option
 
 if TYPE_CHECKING:
     from trainer.recipes.depression_text.grid import GridRow
@@ -26,13 +26,8 @@ _COLUMNS = ("Vectors", "Classifier", "Settings", "Accuracy", "Precision", "Recal
     type=click.IntRange(20),
     help="Texts that the search uses, and that are therefore never scored.",
 )
-@click.option(
-    "--option",
-    "options",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=read_assignments,
-    help="An option of the recipes that have it, such as window=64.",
+@assignments_option(
+    "--option", "options", help="An option of the recipes that have it, such as window=64."
 )
 @click.option("--seed", default=0, show_default=True, type=click.IntRange(0, 2**31))
 @click.option(

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
-def read_assignments(_: click.Context, __: object, given: tuple[str, ...]) -> dict[str, Any]:
+def _read_assignments(_: click.Context, __: object, given: tuple[str, ...]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for assignment in given:
         name, equals, text = assignment.partition("=")
@@ -28,26 +29,17 @@ def read_assignments(_: click.Context, __: object, given: tuple[str, ...]) -> di
     return values
 
 
+assignments_option = partial(
+    click.option, multiple=True, metavar="NAME=VALUE", callback=_read_assignments
+)
+
+
 @click.command("train")
 @click.argument("recipe", required=False)
 @click.argument("more_data", nargs=-1, type=click.Path(exists=True), metavar="")
 @click.option("--data", multiple=True, type=click.Path(exists=True), help="Data files or folders.")
-@click.option(
-    "--option",
-    "options",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=read_assignments,
-    help="One of the recipe's options.",
-)
-@click.option(
-    "--param",
-    "fixed",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=read_assignments,
-    help="Fix a parameter instead of searching it.",
-)
+@assignments_option("--option", "options", help="One of the recipe's options.")
+@assignments_option("--param", "fixed", help="Fix a parameter instead of searching it.")
 @click.option("--optimizer", help="ga, aooa, snake, tuna or random. [default: the paper's]")
 @click.option("--max-trials", type=int, help="0 fits the recipe's defaults without a search.")
 @click.option("--max-seconds", type=float, help="End the search after this long.")

@@ -10,7 +10,7 @@ import time
 import httpx
 import pytest
 
-from benchmarks.harness.processes import free_port, process_group
+from benchmarks.harness.processes import free_port, process_group, wait_until_answering
 
 QUARTET = [sys.executable, "-P", "-m", "quartet"]
 
@@ -38,14 +38,6 @@ def serving(name, env=None, port=None, until="/healthz", **options):
         process.url = f"http://127.0.0.1:{port}"
         wait_until_answering(process, process.url + until)
         yield process
-
-
-def wait_until_answering(process, url, timeout=180):
-    def is_answering():
-        assert process.poll() is None, f"{process.args} exited with {process.returncode}"
-        return httpx.get(url).is_success
-
-    wait_for(is_answering, timeout, url)
 
 
 @contextlib.contextmanager

@@ -41,6 +41,6 @@ def running_stack(home, services=None, env=None, until="/readyz", quartet=QUARTE
         settings["QUARTET_SERVICES"] = services
     with running([*quartet, "up"], settings | (env or {}), **options) as process:
         process.url = f"http://127.0.0.1:{port}"
-        wait_until_answering(process, process.url + until, timeout=500)
+        wait_until_answering(process, process.url + until)
         with httpx.Client(base_url=process.url, headers=AUTH, timeout=120) as process.client:
             yield process
