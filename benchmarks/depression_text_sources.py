@@ -1,95 +1,93 @@
 """Choose the default model's training mix by leaving one source out at a time.
 
-A frozen encoder with a linear head stands in for fine-tuning, which would take hours for
-sixteen runs. It sees no test rows.
+Each run fine-tunes on the same small number of rows, and none sees a test row.
 """
 
 import random
 import tempfile
-from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
-from core.manifest import Backbone
+from benchmarks import harness
 from services.depression_text.encoder import Encoder
 from services.depression_text.plain import plain
-from trainer.recipes.depression_text.corpus.build import training_examples
-from trainer.recipes.depression_text.corpus.labels import source_label
+from services.depression_text.scorers import EncoderScorer
+from trainer.recipes.base import Context
+from trainer.recipes.depression_text.corpus.build import Example, training_examples
+from trainer.recipes.depression_text.corpus.ratings import opening
 from trainer.recipes.depression_text.corpus.sources import Post, read_posts
-from trainer.recipes.depression_text.network import Network
+from trainer.recipes.depression_text.data import Text, Texts
+from trainer.recipes.depression_text.encoder import LEARNING_RATE, EncoderOptions, fine_tuned
+from trainer.recipes.depression_text.evaluation import Floats, area_under_curve
 
-# Each source's own two classes.
+# Each source's own two classes: without signs, and with.
 CONTRASTS = {
-    "reddit_2024": {"depression": 1, "casualconversation": 0},
-    "depseverity": {"severe": 1, "minimum": 0},
-    "ltedi": {"severe": 1, "moderate": 1, "not depression": 0},
-    "kaggle": {"1": 1, "0": 0},
+    "reddit_2024": ("casualconversation", "depression"),
+    "depseverity": ("minimum", "severe"),
+    "ltedi": ("not depression", "severe"),
+    "kaggle": ("0", "1"),
 }
-Row = tuple[str, int, str]  # words, label, source
+SCORED_PER_CLASS = 250
 
 
-def training_mixes(posts: list[Post], share: float) -> dict[str, list[Row]]:
-    rng = random.Random(0)
-    drawn = {post.words for post in posts if rng.random() < share}
+def training_mixes(posts: Sequence[Post]) -> dict[str, Texts]:
+    examples = training_examples(posts, random.Random(0))
     given = [
-        (post.words, label, post.source)
+        Example(opening(post), post.label, post.origin, post.split)
         for post in posts
-        if post.split == "train" and post.words in drawn
-        if (label := source_label(post)) is not None
-        if post.source != "goemotions" or rng.random() < 0.06
+        if post.split == "train" and post.label is not None and post.source != "goemotions"
     ]
-    parts = defaultdict(list)
-    for example in training_examples(posts, rng):
-        words = plain(example.text)
-        if words in drawn if example.part == "post" else rng.random() < share:
-            source = "reddit_2024" if example.source.startswith("r/") else example.source
-            parts[example.part].append((words, example.label, source))
+    mixes = {
+        "The sources' labels": given,
+        "Model ratings": [one for one in examples if one.source != "made_up"],
+        "Model ratings and made-up texts": examples,
+    }
     return {
-        "the sources' labels": given,
-        "rule-made labels": parts["post"],
-        "and single sentences": parts["post"] + parts["excerpt"],
-        "and made-up posts": parts["post"] + parts["excerpt"] + parts["made_up"],
+        name: [Text(words=words, **one._asdict()) for one in rows if (words := plain(one.text))]
+        for name, rows in mixes.items()
     }
 
 
-@click.command()
-@click.option("--data", type=click.Path(path_type=Path), default="../shared/data")
-@click.option("--share", default=0.3, help="How much of the training data to use.")
-def main(data: Path, share: float) -> None:
-    posts = read_posts(data / "text")
-    mixes = training_mixes(posts, share)
-    held = [
-        (post.words, CONTRASTS[post.source][post.tag], post.source)
-        for post in posts
-        if post.split == "validation" and post.tag in CONTRASTS.get(post.source, ())
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        backbone = Backbone(name="sentence-transformers/all-MiniLM-L6-v2")
-        Network(backbone).export(Path(folder), with_head=False)
-        encoder = Encoder(Path(folder), window=110)
-    needed = {words for rows in (held, *mixes.values()) for words, _, _ in rows}
-    vectors = {words: encoder.run(encoder.windows.cut(words)[0]) for words in needed}
+def trained(texts: Texts, rows: int) -> EncoderScorer:
+    options = EncoderOptions(epochs=rows / len(texts))
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        network = fine_tuned(options, texts, LEARNING_RATE, Context(0, folder), balance=True)
+        network.export(folder, with_head=True)
+        return EncoderScorer(Encoder(folder, options.window))
 
-    print("| Mix |", " | ".join(f"{name} AUC" for name in CONTRASTS), "| minimum false alarms |")
-    for name, rows in mixes.items():
-        cells, false_alarms = [], 0.0
-        for left_out in CONTRASTS:
-            kept = [(vectors[words], label) for words, label, source in rows if source != left_out]
-            head = LogisticRegression(C=0.3, class_weight="balanced", max_iter=500)
-            head.fit(*zip(*kept, strict=True))
-            scored = [
-                (vectors[words], label) for words, label, source in held if source == left_out
-            ]
-            features, labels = map(np.array, zip(*scored, strict=True))
-            scores = head.decision_function(features)
-            cells.append(f"{roc_auc_score(labels, scores):.3f}")
-            if left_out == "depseverity":
-                false_alarms = float(np.mean(scores[labels == 0] > 0))
-        print(f"| {name} |", " | ".join(cells), f"| {false_alarms:.1%} |")
+
+def scores(scorer: EncoderScorer, posts: Sequence[Post], source: str, tag: str) -> Floats:
+    members = [post for post in posts if (post.source, post.tag) == (source, tag)]
+    return np.array([scorer.score(post.words).signs for post in members[:SCORED_PER_CLASS]])
+
+
+@click.command()
+@harness.data_option
+@click.option("--rows", default=3000, show_default=True, help="How many each run trains on.")
+def main(data: Path, rows: int) -> None:
+    posts = [post for post in read_posts(data / "text") if post.split != "test"]
+    random.Random(0).shuffle(posts)
+    validation = [post for post in posts if post.split == "validation"]
+    table = []
+    for name, texts in training_mixes(posts).items():
+        areas, false_alarms = [], ""
+        for source, tags in CONTRASTS.items():
+            origins = {post.origin for post in posts if post.source == source}
+            scorer = trained([text for text in texts if text.source not in origins], rows)
+            without, with_signs = (scores(scorer, posts, source, tag) for tag in tags)
+            labels = np.repeat([0, 1], [len(without), len(with_signs)])
+            areas.append(f"{area_under_curve(labels, np.concatenate([without, with_signs])):.3f}")
+            if source == "depseverity":
+                depressed = scores(scorer, validation, "reddit_2024", "depression")
+                false_alarms = f"{np.mean(without >= np.quantile(depressed, 0.2)):.1%}"
+            click.echo(f"{name}, without {source}: {areas[-1]}", err=True)
+        table.append([name, *areas, false_alarms])
+    header = ["Mix", *CONTRASTS, "False alarms on `minimum`, at 80% recall of r/depression"]
+    harness.print_table("AUC on the source that was left out", header, table)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ _SPELLINGS = {
         "non-depressed", "no depression", "control", "normal"),
 }  # fmt: skip
 _BINARY = {normalise(name): value for value, names in _SPELLINGS.items() for name in names}
-_SPLITS = ("train", "finish", "validation", "test", "")
+_SPLITS = ("train", "validation", "test", "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ def _read_file(path: Path, positive: Sequence[str]) -> Iterator[Text]:
                 continue
             part = table.text(row, split).lower()
             if split is not None and part not in _SPLITS:
-                raise table.problem(row, split, "is not train, finish, validation or test")
+                raise table.problem(row, split, "is not train, validation or test")
             target = table.number(row, soft_label)
             if soft_label is not None and target is not None and not 0 <= target <= 1:
                 raise table.problem(row, soft_label, "is not between 0 and 1")

@@ -1,14 +1,15 @@
 """The default model: a small encoder, fine-tuned so that length says nothing about the label."""
 
 import hashlib
-import random
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
+from core.errors import Problem
 from core.manifest import Backbone, Manifest
 from services.depression_text.encoder import Windows
 from services.depression_text.model import Classifier
@@ -22,8 +23,8 @@ from trainer.search.space import Float, Params, Space
 if TYPE_CHECKING:
     from trainer.recipes.depression_text.network import Network
 
+LEARNING_RATE = 1e-3
 _COMPARED_TEXTS = 100
-_FINISHING_RATE = 0.3
 _LIMITS = (
     "It reads English, and finds the kind of writing that its labels mark. `uncertain` and "
     "`unsupported` mean that a person must read the text. `no_signs` clears nobody. "
@@ -36,14 +37,13 @@ class EncoderOptions(TextOptions):
         default="sentence-transformers/all-MiniLM-L6-v2", description="An encoder of BERT's family."
     )
     epochs: float = Field(default=2, gt=0, le=50)
-    window: int = Field(default=126, ge=8, le=510, description="Tokens that are read at a time.")
+    window: int = Field(default=190, ge=8, le=510, description="Tokens that are read at a time.")
     frozen_layers: int = Field(default=0, ge=0, description="Lower layers left as they are.")
 
 
 def fine_tuned(
     options: EncoderOptions, texts: Texts, learning_rate: float, context: Context, *, balance: bool
 ) -> "Network":
-    """Texts whose split is `finish` are kept for a short last phase, among some of the others."""
     import torch
 
     from trainer.recipes.depression_text.fine_tune import Schedule, fine_tune
@@ -51,18 +51,13 @@ def fine_tuned(
 
     torch.manual_seed(context.seed)
     network = Network(Backbone(name=options.backbone), options.frozen_layers)
-    main = [text for text in texts if text.split != "finish"]
-    phases = [(main, Schedule(learning_rate, options.epochs, options.window, balance))]
-    if finishing := [text for text in texts if text.split == "finish"]:
-        replayed = random.Random(context.seed).sample(main, min(len(main), len(finishing)))
-        last = Schedule(learning_rate * _FINISHING_RATE, 1, options.window, balance)
-        phases.append((finishing + replayed, last))
-    run = hashlib.sha256()
-    for rows, schedule in phases:
-        settings = (schedule, options.backbone, options.frozen_layers, context.seed)
-        run.update(repr((*settings, rows)).encode())
-        checkpoint = context.scratch / f"{run.hexdigest()[:16]}.safetensors"
-        fine_tune(network, rows, schedule, checkpoint, context)
+    if options.window > (most := network.config.max_position_embeddings - 2):
+        detail = f"This backbone reads at most {most} tokens at a time."
+        raise Problem(422, "unsupported_backbone", detail, "/options/window")
+    schedule = Schedule(learning_rate, options.epochs, options.window, balance)
+    run = (schedule, options.backbone, options.frozen_layers, context.seed, texts)
+    name = hashlib.sha256(repr(run).encode()).hexdigest()[:16]
+    fine_tune(network, texts, schedule, context.scratch / f"{name}.safetensors", context)
     return network
 
 
@@ -79,8 +74,7 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
     name = "depression-text/encoder"
     description = "A small fine-tuned encoder with a self-harm output: the default model."
     columns: ClassVar[dict[str, str]] = TextRecipe.columns | {
-        "self_harm": "Optional: 1 or 0, or empty where it is not known.",
-        "split": "Optional: train, validation, test, or finish for a short last phase.",
+        "self_harm": "Optional: 1 or 0. Where it is empty, the service's patterns decide.",
         "soft_label": "Optional: from 0 to 1, to train on in place of the label.",
     }
     options_type = EncoderOptions
@@ -91,7 +85,7 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
         return {"learning_rate": Float(2e-4, 3e-3, log=True)}
 
     def defaults(self) -> Params:
-        return {"learning_rate": 1e-3}
+        return {"learning_rate": LEARNING_RATE}
 
     def _train(
         self, development: Texts, params: Params, context: Context
@@ -100,9 +94,19 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
         learning_rate = float(str(params["learning_rate"]))
         return fine_tuned(self.options, training, learning_rate, context, balance=True), validation
 
-    def _signs(self, network: "Network", texts: Texts) -> evaluation.Floats:
+    def _window_signs(self, network: "Network", texts: Texts) -> list[NDArray[np.float32]]:
         windows = Windows(network.tokenizer, self.options.window)
-        return np.array([pool_signs(network.signs(windows.cut(text.words))) for text in texts])
+        return [network.signs(windows.cut(text.words)) for text in texts]
+
+    def _signs(self, network: "Network", texts: Texts) -> evaluation.Floats:
+        return np.array([pool_signs(logits) for logits in self._window_signs(network, texts)])
+
+    def _calibrate(self, network: "Network", texts: Texts) -> tuple[float, float]:
+        """Windows are pooled by their odds, so the head is first scaled to give true odds."""
+        logits, labels = self._window_signs(network, texts), labels_of(texts)
+        scale, _ = evaluation.calibrate([pool_signs(one) for one in logits], labels)
+        network.scale_signs(scale)
+        return evaluation.calibrate([pool_signs(one * np.float32(scale)) for one in logits], labels)
 
     def trial(self, prepared: Texts, params: Params, context: Context) -> Iterator[float]:
         network, validation = self._train(prepared, params, context)
@@ -111,14 +115,12 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
 
     def fit(self, development: Texts, params: Params, weights: Path, context: Context) -> Fitted:
         network, validation = self._train(development, params, context)
-        network.save(weights)
         config = {
             "window": self.options.window,
             "frozen_layers": self.options.frozen_layers,
-            "calibration": evaluation.calibrate(
-                self._signs(network, validation), labels_of(validation)
-            ),
+            "calibration": self._calibrate(network, validation),
         }
+        network.save(weights)
         fitted = Fitted(
             "encoder", SAMPLES, config, network.backbone, sample_tolerance=0.05, source=network
         )

@@ -21,6 +21,8 @@ from trainer.recipes.depression_text.network import Network
 _BATCH_TOKENS = 1280
 _BATCH_ROWS = 32
 _LENGTH_BANDS = (8, 16, 32, 64, 128, 256)
+# Texts in these cost little and teach negation best, so they are drawn twice as often.
+_SHORT_BANDS = 3
 _SMOOTHING = 0.03
 _SELF_HARM_WEIGHT = 0.5
 _CHECKPOINT_STEPS = 50
@@ -53,23 +55,25 @@ def _draws(groups: list[list[int]], count: int, rng: random.Random) -> list[int]
 def _choose(
     texts: Sequence[Text], tokens: list[list[int]], schedule: Schedule, rng: random.Random
 ) -> list[int]:
+    if not schedule.balance:
+        return _draws([list(range(len(texts)))], round(schedule.epochs * len(texts)), rng)
     strata: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, text in enumerate(texts):
-        band = bisect.bisect(_LENGTH_BANDS, len(tokens[index])) if schedule.balance else 0
-        strata[band][text.label if schedule.balance else 0].append(index)
+        strata[bisect.bisect(_LENGTH_BANDS, len(tokens[index]))][text.label].append(index)
     chosen = []
-    for classes in strata.values():
+    for band, classes in strata.items():
         groups = list(classes.values())
-        chosen += _draws(groups, round(schedule.epochs * sum(map(len, groups)) / len(groups)), rng)
+        epochs = schedule.epochs * (2 if band < _SHORT_BANDS else 1)
+        chosen += _draws(groups, round(epochs * sum(map(len, groups)) / len(groups)), rng)
     return chosen
 
 
 def _row(text: Text, tokens: list[int], windows: Windows, start: int, size: int) -> _Row:
     piece = tokens[start : start + size]
-    words = windows.tokenizer.decode(piece)
-    if states_self_harm(words, words):
-        self_harm = 1.0
-    elif text.self_harm is None or (text.self_harm and size < 0.8 * len(tokens)):
+    if text.self_harm is None:
+        words = windows.tokenizer.decode(piece)
+        self_harm = float(states_self_harm(words, words))
+    elif text.self_harm and size < 0.8 * len(tokens):
         self_harm = _UNKNOWN  # The phrase may lie outside this window.
     else:
         self_harm = float(text.self_harm)
@@ -85,8 +89,6 @@ def _batches(
     for index in _choose(texts, tokens, schedule, rng):
         length = len(tokens[index])
         size = min(length, windows.size)
-        if schedule.balance and length > windows.size:
-            size = rng.randint(windows.size // 2, windows.size)  # As `Windows.cut` gives them.
         size -= size % (8 if size > 64 else 2 if size > 32 else 1)  # Fewer sizes, fuller batches.
         at_start = not schedule.balance or rng.random() < 0.3
         start = 0 if at_start else rng.randint(0, length - size)

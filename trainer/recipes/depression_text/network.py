@@ -67,6 +67,11 @@ class Network(nn.Module):
     def signs(self, windows: list[list[int]]) -> NDArray[np.float32]:
         return torch.cat([self(torch.tensor([window]))[:, 0] for window in windows]).numpy()
 
+    @torch.no_grad()
+    def scale_signs(self, factor: float) -> None:
+        for values in self.head.parameters():
+            values[0] *= factor
+
     def trained(self) -> dict[str, nn.Parameter]:
         return {name: value for name, value in self.named_parameters() if value.requires_grad}
 

@@ -33,7 +33,7 @@ def tiny_backbone(tmp_path_factory):
         num_hidden_layers=2,
         num_attention_heads=2,
         intermediate_size=64,
-        max_position_embeddings=128,
+        max_position_embeddings=256,
         initializer_range=0.1,
     )
     BertModel(config).save_pretrained(folder)

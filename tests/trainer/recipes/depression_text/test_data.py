@@ -4,8 +4,6 @@ import pytest
 
 from core.errors import Problem
 from tests.support.posts import made_up_posts
-from trainer.recipes.depression_text.corpus.labels import training_label
-from trainer.recipes.depression_text.corpus.sources import Post
 from trainer.recipes.depression_text.data import folds, read_texts, split_off
 
 POSTS = made_up_posts(60)
@@ -61,18 +59,3 @@ def test_a_split_column_is_obeyed(write):
     rows = [(*post, "Test" if number < 8 else "train") for number, post in enumerate(POSTS)]
     _, held_out = split_off(read_texts(write(("text", "label", "split"), rows)), "test", 0)
     assert [text.text for text in held_out] == [text for text, _ in POSTS[:8]]
-
-
-@pytest.mark.parametrize(
-    ("words", "forum", "score", "label"),
-    [
-        ("i feel hopeless and worthless", "mentalhealth", 0.9, 1),
-        ("my anxiety is bad and i panic on trains", "mentalhealth", 0.6, 0),
-        ("my wife is depressed and she hides it from her friends", "depression", 0.9, 0),
-        ("my wife is depressed and i am depressed too", "depression", 0.9, 1),
-        ("i feel hopeless and worthless", "suicidewatch", 0.9, 1),
-        ("what a long week", "suicidewatch", 0.2, None),
-    ],
-)
-def test_the_corpus_labels_a_post_only_where_its_evidence_agrees(words, forum, score, label):
-    assert training_label(Post(words, words, "reddit_2024", forum, "train"), score) == label

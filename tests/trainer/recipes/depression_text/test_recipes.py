@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from core.errors import Problem
 from core.manifest import Manifest
 from quartet.cli import main
 from services.depression_text.model import MODEL_NAME, Question
@@ -82,6 +83,8 @@ def test_the_encoder_learns_and_its_int8_export_agrees(posts_file, tiny_backbone
     assert recipe.deviation(fitted, served, held_out) < recipe.max_deviation
     assert recipe.evaluate(served, held_out).metrics["auc"] > 0.9
     assert served.warnings == []
+    # The file has no self-harm column, and none of its posts speaks of it.
+    assert not any(served.assess(text.words, stated=False)[1] for text in held_out)
 
 
 def test_interrupted_fine_tuning_ends_with_the_same_weights(posts_file, tiny_backbone, context):
@@ -105,15 +108,10 @@ def test_interrupted_fine_tuning_ends_with_the_same_weights(posts_file, tiny_bac
     )
 
 
-def test_finishing_rows_are_learnt_last(posts_file, tiny_backbone, context):
-    texts = data.read_texts([posts_file])
-    texts[:20] = [dataclasses.replace(text, split="finish") for text in texts[:20]]
-    options = EncoderOptions(backbone=tiny_backbone, epochs=0.2, window=16)
-    without, finished = (
-        fine_tuned(options, rows, 0.01, context, balance=True) for rows in (texts[20:], texts)
-    )
-    assert not finished.head.weight.equal(without.head.weight)
-    assert len(list(context.scratch.glob("*.safetensors"))) == 2  # The first phase is shared.
+def test_a_window_that_the_backbone_cannot_hold_is_refused(posts_file, tiny_backbone, context):
+    options = EncoderOptions(backbone=tiny_backbone, window=255)
+    with pytest.raises(Problem, match="at most 254 tokens"):
+        fine_tuned(options, data.read_texts([posts_file]), 0.01, context, balance=True)
 
 
 def test_calibration_recovers_a_known_curve():

@@ -18,6 +18,12 @@ _FORUMS = frozenset(
     offmychest therapy eood
     """.split()  # noqa: SIM905
 )
+_CLEAR_LABELS = {
+    "reddit_2024": {"depression": 1, "suicidewatch": 1, "casualconversation": 0},
+    "ltedi": {"moderate": 1, "severe": 1},  # Its third level comes from the same forums.
+    "depseverity": {"minimum": 0},
+    "kaggle": {"0": 0},  # Many of its positives are about anxiety, or merely use the word.
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,17 @@ class Post:
     source: str
     tag: str  # what the source says of it: a forum, a level or an emotion
     split: str
+
+    @property
+    def origin(self) -> str:
+        return f"r/{self.tag}" if self.source == "reddit_2024" else self.source
+
+    @property
+    def label(self) -> int | None:
+        """What the source itself says, where that is clear enough to measure against."""
+        if self.source == "goemotions":
+            return None if {"sadness", "grief"} & set(self.tag.split()) else 0
+        return _CLEAR_LABELS[self.source].get(self.tag)
 
 
 def _records(path: Path, *names: str) -> Iterator[list[str]]:
