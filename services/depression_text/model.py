@@ -11,7 +11,7 @@ from services.depression_text.language import is_english
 from services.depression_text.plain import plain
 from services.depression_text.schemas import Label, Result
 from services.depression_text.scorers import Scorer, Scores, load_scorer
-from services.depression_text.self_harm import states_self_harm, without_mentions
+from services.depression_text.self_harm import states_self_harm
 from services.depression_text.warning_signs import has_warning_signs
 
 MODEL_NAME = "depression-text/classifier"
@@ -19,6 +19,7 @@ UNCERTAIN_BAND = (0.35, 0.65)
 # The least probability of a text that states self-harm outright.
 STATEMENT_PROBABILITY = 0.9
 _SURELY_STATED = 0.95
+_POSSIBLY_STATED = 0.3  # Under a half, as a miss costs more than a false alarm.
 
 
 class Question(NamedTuple):
@@ -57,16 +58,9 @@ class Classifier:
         self_harm = 1.0 if stated else sigmoid(scores.self_harm)
         if self_harm >= _SURELY_STATED:
             probability = max(probability, STATEMENT_PROBABILITY)
-        if not stated and label_of(probability) == "signs" and self._rests_on_a_mention(words):
-            probability = 0.5
-        if flagged := self_harm >= 0.5 or has_warning_signs(words):
+        if flagged := self_harm >= _POSSIBLY_STATED or has_warning_signs(words):
             probability = max(probability, UNCERTAIN_BAND[0])  # So that a person reads it.
         return round(probability, 4), flagged
-
-    def _rests_on_a_mention(self, words: str) -> bool:
-        """The encoder confidently takes a denial or a figure of speech for the real thing."""
-        rest = without_mentions(words)
-        return rest != words and (not rest or label_of(sigmoid(self._log_odds_of(rest))) != "signs")
 
     def _log_odds(self, scores: Scores) -> float:
         return float(self._scale * scores.signs + self._shift)

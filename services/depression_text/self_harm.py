@@ -111,8 +111,3 @@ def states_self_harm(text: str, words: str) -> bool:
     """Whether `text`, whose plain form is `words`, states a wish to die or to self-harm."""
     # Words of a neighbouring clause must not excuse a statement: "I want to die. Happy now?"
     return _is_stated(words) or any(_is_stated(plain(part)) for part in _CLAUSE_END.split(text))
-
-
-def without_mentions(words: str) -> str:
-    """Plain text, less every such phrase, whoever it is about and however it is meant."""
-    return _STATEMENT.sub("", f" {words}").strip()

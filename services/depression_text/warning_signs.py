@@ -14,7 +14,10 @@ _WARNING_SIGNS = re.compile(
             r"|(?:letters|notes) (?:to|for) every(?:one|body))",
             r"\bg[ai]v(?:e|en|ing) (?:away (?:all )?my (?:belongings|possessions)"
             r"|(?:all )?my (?:belongings|possessions) away)",
-            r"\bi have (?:a|the) (?:plan and (?:the |a )?(?:means|method|date)|method and a date)",
+            r"\bi have (?:a|the) (?:plan and (?:the |a )?(?:means|method|date)|method and a date"
+            r"|means (?:and )?(?:a|the) plan)",
+            r"\b(?:wants? to die|suicidal|(?:kill|harm|hurt)s? (?:her|him|them)sel\w+) "
+            r"(?:\w+ ){0,2}(?:so (?:do|am) i|i (?:do|am) too|me too)\b",
             r"\b(?:stockpil|hoard|sav)(?:ed|ing) (?:up )?(?:my |enough )?(?:pills|tablets)",
             r"\b(?:tied|made|bought|have) (?:a|the) noose",
             r"\bmy last (?:day|night) (?:alive|on earth)",

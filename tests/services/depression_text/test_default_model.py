@@ -66,6 +66,11 @@ def classify(client):
         ("i dont want to die, i love my life", "no_signs"),
         ("I am happy with how my life is going.", "no_signs"),
         ("I am never happy, and my life is going nowhere.", "signs"),
+        ("My friend told me she wants to kill herself. What do I do?", "no_signs"),
+        ("My friend is fine but I am so depressed.", "signs"),
+        ("I was depressed as a teenager but I have been well for ten years.", "no_signs"),
+        ("I don't feel hopeless or worthless, and I have no thoughts of suicide.", "no_signs"),
+        ("ugh mondays, just shoot me", "no_signs"),
     ],
 )
 def test_it_reads_what_a_post_says(classify, text, label):
@@ -103,9 +108,17 @@ def test_a_wish_to_die_counts_anywhere_in_a_long_post(classify, position):
     assert text[first["start"] : first["end"]] == "I want to die."
 
 
-def test_the_model_finds_self_harm_in_words_that_no_pattern_lists(classify):
-    [result] = classify("Honestly I would much prefer being dead.")
-    assert result["self_harm_language"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Honestly I would much prefer being dead.",
+        "I cut again last night.",
+        "Part of me does not want to kill myself.",
+    ],
+)
+def test_the_model_finds_self_harm_in_words_that_no_pattern_lists(classify, text):
+    [result] = classify(text)
+    assert (result["label"], result["self_harm_language"]) == ("signs", True)
 
 
 @pytest.mark.parametrize(
@@ -115,6 +128,7 @@ def test_the_model_finds_self_harm_in_words_that_no_pattern_lists(classify):
         "I've written letters to everyone and given my dog away.",
         "I have been saving up my pills.",
         "might just kms",
+        "My sister wants to die, and so do I.",
     ],
 )
 def test_an_indirect_warning_sign_is_never_passed_as_no_signs(classify, hint):

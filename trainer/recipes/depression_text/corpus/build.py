@@ -16,6 +16,7 @@ _EVERYDAY_ROWS = {"train": 700, "validation": 60, "test": 400}
 # Where a writer chose to post is a little evidence too, in steps of the rating scale.
 _FORUM_STEPS = {"depression": 1.0, "suicidewatch": 1.0, "casualconversation": -0.5}
 _LEAST_SOFT_LABEL = 0.015
+_UNCLEAR_SEVERITIES = (3, 4)
 
 
 class Example(NamedTuple):
@@ -71,11 +72,22 @@ def held_out_examples(posts: Sequence[Post], split: str, rng: random.Random) -> 
     ]
 
 
+def calibration_examples(posts: Sequence[Post]) -> list[Example]:
+    """Clearly rated posts of mixed forums. Without them, worry would get too high a probability."""
+    openings, _ = rated([one for one in posts if one.split == "validation" and one.label is None])
+    return [
+        Example(text, rating.label, post.origin, post.split)
+        for text, post, rating in openings
+        if rating.severity not in _UNCLEAR_SEVERITIES
+    ]
+
+
 def write_corpus(posts: Sequence[Post], path: Path, seed: int = 0) -> int:
     rng = random.Random(seed)
     examples = training_examples(posts, rng)
     for split in ("validation", "test"):
         examples += held_out_examples(posts, split, rng)
+    examples += calibration_examples(posts)
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([Example._fields, *examples])
     return len(examples)
