@@ -6,19 +6,17 @@ from numpy.typing import NDArray
 from services.battery_rul.features import Features, Singles
 from services.battery_rul.history import Floats
 
-# From the summary: age, health, and the slopes of the last eighth, quarter and half.
-_SUMMARIES = [0, 1, 5, 6, 7]
-_SUMMARY_WEIGHTS = np.array([1, 1.5, 0.7, 0.7, 0.7], dtype=np.float32)
-# From each step: fade, slope and level.
-_CHANNELS = [0, 1, 3]
-_CHANNEL_WEIGHTS = np.array([1, 1, 1.5], dtype=np.float32)
+# Age and health, then each step's fade and level. Slopes would make noisy cells strangers.
+_SUMMARY_WEIGHTS = np.array([1, 2], dtype=np.float32)
+_CHANNELS = [0, 3]
+_CHANNEL_WEIGHTS = np.array([2, 3], dtype=np.float32)
 _CHUNK = 512
 
 
 def landmarks(features: Features) -> Singles:
     seen = np.maximum(features.seen, 1e-6)[:, :, None]
     steps = features.sequence[:, :, _CHANNELS] * _CHANNEL_WEIGHTS / seen
-    overall = features.summary[:, _SUMMARIES] * _SUMMARY_WEIGHTS
+    overall = features.summary[:, : len(_SUMMARY_WEIGHTS)] * _SUMMARY_WEIGHTS
     return np.concatenate([overall, steps.reshape(len(steps), -1)], axis=1)
 
 
@@ -35,7 +33,7 @@ class Atlas:
         places = landmarks(features)
         shares = features.seen / features.seen.sum(axis=1, keepdims=True)
         weights = np.ones_like(places)
-        weights[:, len(_SUMMARIES) :] = shares.repeat(len(_CHANNELS), axis=1)
+        weights[:, len(_SUMMARY_WEIGHTS) :] = shares.repeat(len(_CHANNELS), axis=1)
         terms = np.concatenate([weights, weights * places], axis=1)
         chunks = (terms[at : at + _CHUNK] for at in range(0, len(terms), _CHUNK))
         best = np.concatenate([(chunk @ self._terms).argmin(axis=1) for chunk in chunks])

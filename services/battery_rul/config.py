@@ -4,9 +4,15 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from services.battery_rul.corrections import Correction
-
 LEVEL = 0.9
+FEWEST_CALIBRATION_CELLS = round(LEVEL / (1 - LEVEL))
+
+
+class Signal(BaseModel):
+    name: str
+    low: float  # Outside these bounds the signal is not used.
+    high: float
+    logged: bool
 
 
 class Group(BaseModel):
@@ -18,7 +24,7 @@ class Group(BaseModel):
     lowest_health: float  # That several of its cells were tested down to.
     reach: float = 1  # A history within this distance of one of its cells is familiar.
     quantile: float = 1  # Half the interval, in the networks' own spreads.
-    correction: Correction | None = None
+    signals: list[Signal] = []  # Those that its cohorts use.
 
 
 class Config(BaseModel):

@@ -11,9 +11,11 @@ from services.battery_rul.history import Floats
 DROPS = np.array(
     [0, 0.004, 0.01, 0.02, 0.035, 0.055, 0.08, 0.11, 0.145, 0.185, 0.23, 0.29, 0.4, 0.8]
 )
+_PLACES = np.arange(len(DROPS), dtype=float)
 # Lives are remaining cycles over age. Errors are measured in log(life + this), so that being
 # out by two cycles just before the end doesn't count as a large one.
 SOFTENING = 0.03
+OFFSET = 0.3  # The forest predicts log(life + this).
 
 
 def soft_log(life: Floats) -> Floats:
@@ -22,7 +24,7 @@ def soft_log(life: Floats) -> Floats:
 
 def locate(drop: Floats) -> tuple[np.typing.NDArray[np.intp], Floats]:
     """The segment of a curve that each drop lies in, and how far along it."""
-    place = np.interp(drop, DROPS, np.arange(len(DROPS)))
+    place = np.interp(drop, DROPS, _PLACES)
     segment = np.minimum(place.astype(np.intp), len(DROPS) - 2)
     return segment, place - segment
 

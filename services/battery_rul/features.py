@@ -1,7 +1,8 @@
-"""What the networks and the forest read. Time is measured in the cell's own age."""
+"""What the networks, the forest and the cohorts read. Time is measured in the cell's own age."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,28 +15,58 @@ Singles = NDArray[np.float32]
 CAPACITY_CHANNELS = 4
 RECONSTRUCTED_CHANNELS = 2  # The first ones: fade and slope at each step.
 EXACT_SUMMARIES = 3  # The first ones: age, health and start. The rest describe a noisy shape.
+EARLY_CYCLES = np.array([4, 10, 25, 50, 100, 200, 400])
 _TIME = (np.arange(POINTS) + 0.5) / POINTS
 _STEP = POINTS // STEPS
 _STEP_ENDS = np.arange(1, STEPS + 1) / STEPS
-_SLOPE_WINDOWS = (3, 6, 12, 24, 48)
-_BEND_WINDOWS = (12, 24, 48, 72)
-_EARLY_CYCLES = np.array([4, 10, 25, 50, 100, 200])
+# In points of the trace.
+_SLOPE_WINDOWS = np.array([3, 6, 12, 24, 48])
+_BEND_WINDOWS = np.array([12, 24, 48, 72])
+_PART_EDGES = np.array([0, 3, 6, 12, 24, 36, 48, 60, 72, 84, 96])
 _FADE_UNIT = 0.004  # Fade is read linearly below this, and logarithmically above.
+_RATE_UNIT = 2e-5  # The same, for fade in a cycle.
+
+_SLOPE_STARTS, _BEND_STARTS = 1 - _SLOPE_WINDOWS / POINTS, 1 - _BEND_WINDOWS / POINTS
+# The summary's blocks. For each column, the share of the age from which it needs readings.
+SUMMARY: dict[str, Sequence[float] | Floats] = {
+    "age": [1],
+    "health": [1],
+    "start": [1],
+    "headroom": [1],
+    "slopes": _SLOPE_STARTS,
+    "bends": _BEND_STARTS,
+    "against the last quarter": np.minimum([*_SLOPE_STARTS, *_BEND_STARTS], 0.75),
+    "rates": _SLOPE_STARTS,
+    "present rates": _BEND_STARTS,
+    "accelerations": _BEND_STARTS,
+    "straight lives": _SLOPE_STARTS[1:],
+    "bent lives": _BEND_STARTS,
+    "past rates": _PART_EDGES[:-2] / POINTS,
+    "first health": _PART_EDGES[1:2] / POINTS,
+    "fade": _PART_EDGES[[1, 4, 6, 8]] / POINTS,
+    "peak": _PART_EDGES[[1, 1, 0, 0]] / POINTS,
+    "early changes": np.zeros(len(EARLY_CYCLES) - 1),
+}
 
 
-def _coefficient(first: int, end: int, power: int) -> Floats:
-    """Weights that turn a trace into one coefficient of a polynomial fitted to part of it."""
-    time = _TIME[first:end] - _TIME[first:end].mean()
+def _coefficient(first: int, end: int, degree: int, power: int) -> Floats:
+    """Weights that give one coefficient of a polynomial, about the present, through a part."""
     weights = np.zeros(POINTS)
-    weights[first:end] = np.linalg.pinv(np.vander(time, power + 1))[0]
+    powers = np.vander(_TIME[first:end] - 1, degree + 1, increasing=True)
+    weights[first:end] = np.linalg.pinv(powers)[power]
     return weights
 
 
-_FILTERS = np.column_stack(
-    [_coefficient(at, at + _STEP, power) for power in (0, 1) for at in range(0, POINTS, _STEP)]
-    + [_coefficient(POINTS - width, POINTS, 1) for width in _SLOPE_WINDOWS]
-    + [_coefficient(POINTS - width, POINTS, 2) * width / POINTS for width in _BEND_WINDOWS]
-)
+_FILTERS = [
+    [_coefficient(at, at + _STEP, n, n) for n in (0, 1) for at in range(0, POINTS, _STEP)],
+    [_coefficient(POINTS - width, POINTS, 1, 1) for width in _SLOPE_WINDOWS],
+    *([_coefficient(POINTS - width, POINTS, 2, n) for width in _BEND_WINDOWS] for n in (1, 2)),
+    [_coefficient(first, end, 0, 0) for first, end in pairwise(_PART_EDGES)],
+]
+_ALL_FILTERS = np.concatenate(_FILTERS).T.copy()
+_OUTPUTS = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, _FILTERS)]))]
+_BETWEEN_PARTS = (_PART_EDGES[2:] - _PART_EDGES[:-2]) / (2 * POINTS)
+_BETWEEN_EARLY = np.diff(EARLY_CYCLES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,30 +81,40 @@ def describe(
 ) -> Features:
     """`signal_scales` gives the mean and deviation of each signal that the LSTM reads."""
     health, age, start = snapshots.health[:, None], snapshots.age[:, None], snapshots.start[:, None]
-    filtered = _reach_back(snapshots.trace, start) @ _FILTERS
-    shape = np.arcsinh(filtered / _FADE_UNIT) / 2
-    recent = filtered[:, 2 * STEPS :]
-    seen = np.minimum(np.maximum((_STEP_ENDS - start) * STEPS, 0), 1)
-    level = (filtered[:, :STEPS] + health - 0.93) * 12 * seen
-    fade, slope = shape[:, :STEPS] * seen, shape[:, STEPS : 2 * STEPS] * seen
+    trace = _reach_back(snapshots.trace, start)
+    filtered = trace @ _ALL_FILTERS
+    steps, slopes, present, curvature, parts = (filtered[:, place] for place in _OUTPUTS)
 
-    channels = [fade, slope, seen, level]
+    seen = np.minimum(np.maximum((_STEP_ENDS - start) * STEPS, 0), 1)
+    shape = _squash(steps, _FADE_UNIT)
+    level = _level(steps[:, :STEPS] + health)
+    channels = [shape[:, :STEPS] * seen, shape[:, STEPS:] * seen, seen, level * seen]
     for name, (mean, deviation) in (signal_scales or {}).items():
         track = snapshots.tracks.get(name, np.full((len(age), STEPS), np.nan))
         channels.append(np.nan_to_num((track - mean) / deviation).clip(-4, 4) * seen)
-    summary = [
+
+    recent = np.concatenate([slopes, curvature * (_BEND_WINDOWS / POINTS)], axis=1)
+    headroom, rate_unit = np.maximum(health - 0.8, 0), age * _RATE_UNIT
+    falling = np.maximum(-present, 0.002)
+    bent = falling + np.sqrt(falling**2 + 4 * headroom * np.maximum(-curvature, 0))
+    summary = [  # In the order of SUMMARY.
         np.log(age / 200),
-        (health - 0.93) * 15,
+        _level(health),
         start,
-        shape[:, 2 * STEPS :],
-        np.arcsinh(recent / (np.abs(recent[:, 3:4]) + 0.002)),  # Against the last quarter's slope.
-        np.arcsinh(recent[:, : len(_SLOPE_WINDOWS)] / age / 2e-5) / 2,  # Per cycle.
-        fade[:, ::3],
-        (slope[:, ::2] + slope[:, 1::2]) / 2,
-        level[:, :1],
-        _early_life(snapshots),
-        # The life that each recent slope would give if it held.
-        np.log(0.3 + np.maximum(health - 0.8, 0) / np.maximum(-recent[:, 1:5], 0.002)) / 2,
+        np.log(headroom * 10 + 0.1),
+        _squash(recent, _FADE_UNIT),
+        np.arcsinh(recent / (np.abs(slopes[:, 3:4]) + 0.002)),
+        _squash(slopes, rate_unit),
+        _squash(present, rate_unit),
+        _squash(curvature, age**2 * 3e-8),
+        # The life that each recent line or parabola would give if it held.
+        np.log(0.3 + headroom / np.maximum(-slopes[:, 1:], 0.002)) / 2,
+        np.log(0.3 + 2 * headroom / bent) / 2,
+        _squash(parts[:, 1:] - parts[:, :-1], _BETWEEN_PARTS * rate_unit),
+        _level(parts[:, 1:2] + health),
+        _squash(parts[:, [1, 4, 6, 8]], _FADE_UNIT),
+        *_peak(trace, health, age),
+        _early_changes(trace, age),
     ]
     return Features(
         np.stack(channels, axis=2, dtype=np.float32),
@@ -82,22 +123,31 @@ def describe(
     )
 
 
-def early_health(snapshots: Snapshots, cycles: Floats) -> Floats:
-    """At each of these cycles. NaN for a history that starts after the first."""
-    place = (cycles * POINTS / snapshots.age[:, None] - 0.5).clip(0, POINTS - 1.001)
+def _squash(values: Floats, unit: Floats | float) -> Floats:
+    return np.arcsinh(values / unit) / 2
+
+
+def _level(health: Floats) -> Floats:
+    return (health - 0.93) * 15
+
+
+def _peak(trace: Floats, health: Floats, age: Floats) -> list[Floats]:
+    """Many cells gain capacity at first. Its height, the fade since, the gain and its cycle."""
+    top = trace.max(axis=1, keepdims=True)
+    # An average of the times near the top, as noise decides which one is highest.
+    nearness = np.maximum(trace - top + 5e-4, 0)
+    cycle = (nearness @ _TIME / nearness.sum(axis=1))[:, None] * age
+    gain = _squash(top - trace[:, :1], 0.001)
+    return [_level(top + health), _squash(top, _FADE_UNIT), gain, np.log(cycle / 20 + 0.5)]
+
+
+def _early_changes(trace: Floats, age: Floats) -> Floats:
+    """Between fixed cycles. They tell cell designs and batches apart."""
+    place = np.minimum(np.maximum(EARLY_CYCLES * POINTS / age - 0.5, 0), POINTS - 1.001)
     before, rows = place.astype(int), np.arange(len(place))[:, None]
-    left, right = snapshots.trace[rows, before], snapshots.trace[rows, before + 1]
-    health = snapshots.health[:, None] + left + (right - left) * (place - before)
-    return np.where((snapshots.start * snapshots.age < cycles[0])[:, None], health, np.nan)
-
-
-def _early_life(snapshots: Snapshots) -> Floats:
-    """Health in the first cycles, which tells cell designs and batches apart. 0 if unseen."""
-    early = early_health(snapshots, _EARLY_CYCLES)
-    changes = np.arcsinh((early[:, 1:] - early[:, :-1]) / 0.001) / 2
-    terms = np.concatenate([(early[:, 1:2] - 0.93) * 15, changes], axis=1)
-    terms[np.isnan(terms)] = 0
-    return terms
+    left = trace[rows, before]
+    health = left + (trace[rows, before + 1] - left) * (place - before)
+    return _squash(health[:, 1:] - health[:, :-1], _BETWEEN_EARLY * _RATE_UNIT)
 
 
 def _reach_back(trace: Floats, start: Floats) -> Floats:

@@ -6,6 +6,7 @@ from services.battery_rul.curves import DROPS
 from services.battery_rul.history import Floats
 from services.battery_rul.schemas import Forecast
 
+_SEGMENTS = np.diff(DROPS)
 _SHARES = np.linspace(0, 1, 13)
 _BELOW_THRESHOLD = 0.12  # No cell was followed further down, so the band ends there.
 
@@ -19,7 +20,7 @@ def forecasts(
     # Linear interpolation for every row at once: the sum of the parts of segments passed.
     durations = times[..., None, 1:] - times[..., None, :-1] + 1e-9
     passed = ((ahead[:, :, None] - times[..., None, :-1]) / durations).clip(0, 1)
-    most, expected, least = passed @ np.diff(DROPS)
+    most, expected, least = passed @ _SEGMENTS
     most = np.minimum(most, drop[:, None] + _BELOW_THRESHOLD)
     expected = np.minimum(expected, np.maximum(drop, 0)[:, None])
     expected[:, -1] = np.maximum(drop, 0)  # Whatever rounding did to the life.

@@ -13,6 +13,7 @@ from core.sessions import open_session
 from services.battery_rul import notices, screening
 from services.battery_rul.atlas import Atlas
 from services.battery_rul.chemistry import cathodes_in
+from services.battery_rul.cohorts import Cohorts
 from services.battery_rul.config import LEVEL, Config
 from services.battery_rul.curves import read_at
 from services.battery_rul.estimator import Estimates, Estimator, Networks, band
@@ -20,19 +21,18 @@ from services.battery_rul.forecast import forecasts
 from services.battery_rul.history import CAPACITY, Floats, History
 from services.battery_rul.queries import Query, read_request
 from services.battery_rul.schemas import Forecast, Interval, PredictReply, PredictRequest, Series
-from services.battery_rul.smoothing import roughness, trends_of
+from services.battery_rul.smoothing import trends_of
 from services.battery_rul.snapshots import take_snapshots
 
 MODEL_NAME = "battery/life"
 KIND = "lstm-autoencoder"
 CONFIG_FILE = "life.json"
 ATLAS_FILE = "atlas.npz"
+COHORTS_FILE = "cohorts-{}.npz"  # With the number of the group.
 SPECIALISTS_FILE = "specialists.onnx"
 GENERALISTS_FILE = "generalists.onnx"
 FOREST_FILE = "forest.onnx"
 
-# The networks see only the trend. Without this rough unfamiliar cells fell outside their intervals.
-_WIDTH_FOR_ROUGHNESS = 250
 _MAX_LIVES = 5  # Times the longest life in training.
 
 
@@ -112,23 +112,18 @@ class LifeModel:
             [not group.chemistries or cathodes.issubset(group.chemistries) for group in groups]
             for cathodes in stated
         ]
-        estimates = self.estimator.estimate(snapshots, np.array(possible))
-
         thresholds = np.array([case.reply.eol_fraction for case in cases])
-        tested = thresholds >= np.array([group.lowest_health for group in groups])[estimates.group]
-        half_widths = self.estimator.half_widths(estimates, estimates.familiarity * tested)
-        for row in np.flatnonzero(estimates.familiarity < 1).tolist():
-            extra = min(_WIDTH_FOR_ROUGHNESS * roughness(histories[row], cases[row].trend), 1)
-            half_widths[row] += extra * (1 - estimates.familiarity[row])
+        estimates = self.estimator.estimate(snapshots, np.array(possible), thresholds)
+        half_widths = self.estimator.half_widths(estimates)
         drops = snapshots.health - thresholds
-        ends = band(*read_at(np.stack([estimates.life, half_widths]), drops)) * snapshots.age
+        ends = band(*read_at(np.array([estimates.life, half_widths]), drops)) * snapshots.age
         # Zero is kept for a crossing that has been seen to last.
         life = np.maximum(ends[1].round(), 1)
         low, high = np.minimum(ends[0].round(), life - 1), np.maximum(ends[2].round(), life + 1)
         times = band(estimates.life, half_widths) * snapshots.age[:, None]
         nominal = np.array([history.nominal_ah for history in histories])
         curves = forecasts(snapshots.age, life, snapshots.health, drops, nominal, times)
-        cycles = np.column_stack([low, life, high]).astype(int).tolist()
+        cycles = np.array([low, life, high]).T.astype(int).tolist()
         for row, case in enumerate(cases):
             self._conclude(case, estimates, row, cycles[row], curves[row])
 
@@ -178,11 +173,17 @@ def load(folder: Path, manifest: Manifest) -> LifeModel:
     forest = open_session(folder / FOREST_FILE, threads=1)
     with np.load(folder / ATLAS_FILE) as stored:
         atlas = Atlas(stored["points"].astype(np.float32), stored["groups"].astype(np.intp))
+    config, cohorts = Config.model_validate_json((folder / CONFIG_FILE).read_bytes()), {}
+    for number in range(len(config.groups)):
+        if (path := folder / COHORTS_FILE.format(number)).exists():
+            with np.load(path) as stored:
+                cohorts[number] = Cohorts.from_arrays(stored)
     estimator = Estimator(
-        Config.model_validate_json((folder / CONFIG_FILE).read_bytes()),
+        config,
         _networks(folder / SPECIALISTS_FILE),
         _networks(folder / GENERALISTS_FILE),
         lambda summary: forest.run(None, {"summary": summary})[0][:, 0],
         atlas,
+        cohorts,
     )
     return LifeModel(estimator, manifest.version)

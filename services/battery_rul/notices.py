@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from core.schemas import Notice
-from services.battery_rul.config import LEVEL, Group
+from services.battery_rul.config import FEWEST_CALIBRATION_CELLS, Group
 from services.battery_rul.history import Floats, History
 from services.battery_rul.schemas import Prediction
 from services.battery_rul.screening import Verdict
 
 FAMILIAR = 0.5
 _OUTLYING = 0.02
-_FEWEST_CALIBRATION_CELLS = round(LEVEL / (1 - LEVEL))
 
 SUDDEN_CROSSING = Notice(
     code="sudden_crossing",
@@ -44,8 +43,8 @@ def about_estimate(reply: Prediction, history: History, nearest: Group) -> Itera
     elif reply.eol_fraction < nearest.lowest_health:
         message = "Similar training cells were not tested down to this threshold."
         yield Notice(code="threshold_extrapolated", message=f"{message} The interval is wider.")
-    if reply.familiarity and nearest.cells < _FEWEST_CALIBRATION_CELLS:
-        message = "The model was calibrated on too few cells for the interval's level to hold."
+    if reply.familiarity and nearest.cells < FEWEST_CALIBRATION_CELLS:
+        message = "Too few training cells are like this one to calibrate on. The interval is wider."
         yield Notice(code="few_calibration_cells", message=message)
     if (reply.soh or 0) <= reply.eol_fraction:
         message = "Capacity has reached the threshold, but has not yet stayed below it."

@@ -16,11 +16,13 @@ _LONG_GAP = 30
 _REACH = 3  # Of the running median: it removes this many outliers in a row.
 _JUMP_ENDS = _REACH + 3
 _JUMP = 0.003
+_OUTLYING = 0.008
 _LARGEST_RECOVERY = 0.06
 _RESTLESS = _JUMP / 5
 _RECENT = 200
 _DEEP = 0.02
 _MOST_JUMPS = 60
+_MOSTLY_BACK = 0.3
 _BEFORE = 10  # Readings, to draw the line that an excursion leaves.
 _LONGEST_EXCURSION = 50
 _BACK_ON_LINE = {True: 0.02, False: 0.2}  # Of a jump up, which fades away, and of one down.
@@ -64,6 +66,7 @@ def trends_of(histories: Sequence[History]) -> list[Floats]:
         for first, end in pairwise([0, *gaps, len(cycles)]):
             dense.append(_Stretch(cycles[first:end], health[first:end], trend[first:end]))
     _fill_running_medians(dense, _REACH)
+    _fill_running_medians([one for one in map(_without_outliers, dense) if one], _REACH)
     _fill_running_medians(sparse, reach=1)
     for cycles, trend in whole:
         _bridge_excursions(cycles, trend)
@@ -90,6 +93,23 @@ def _fill_running_medians(stretches: list[_Stretch], reach: int) -> None:
         windows = np.ndarray(shape, float, padded, strides=padded.strides * 2).copy()
         windows.sort()
         stretch.trend[:] = windows[:, reach]
+
+
+def _without_outliers(stretch: _Stretch) -> _Stretch | None:
+    """Outliers pull a running median sideways, so they are mended for a second pass."""
+    cycles, health, trend = stretch
+    strays = np.abs(health - trend)
+    if strays.max() < _OUTLYING:
+        return None
+    sound = strays < max(_OUTLYING, 5 * middle(strays))
+    when, kept = cycles[sound], health[sound]
+    if len(kept) < _BEFORE or sound.all():
+        return None
+    mended = np.interp(cycles, when, kept)
+    for end, inner, outside in (0, 5, cycles < when[0]), (-1, -6, cycles > when[-1]):
+        slope = (kept[end] - kept[inner]) / (when[end] - when[inner])
+        mended[outside] += slope * (cycles[outside] - when[end])
+    return _Stretch(cycles, mended, trend)
 
 
 def _continue(cycles: Floats, health: Floats, steps: int) -> Floats:
@@ -129,9 +149,8 @@ def _bridge(cycles: Floats, trend: Floats, last: int) -> int:
     jump = max(away[:_JUMP_ENDS].tolist(), key=abs)
     if abs(jump) < _JUMP:
         return last
-    back = (away[_JUMP_ENDS:] / jump < _BACK_ON_LINE[jump > 0]).nonzero()[0]
-    if len(back):
-        end = last + 1 + _JUMP_ENDS + int(back[0])
+    if back := _readings_until_back(away / jump, is_recovery=jump > 0):
+        end = last + 1 + back
         ends = [last, end]
         trend[last:end] = np.interp(cycles[last:end], cycles[ends], trend[ends])
         return end
@@ -142,7 +161,21 @@ def _bridge(cycles: Floats, trend: Floats, last: int) -> int:
     return last
 
 
+def _readings_until_back(left: Floats, *, is_recovery: bool) -> int | None:
+    """`left` is the share of the jump that is left at each reading."""
+    back = (left[_JUMP_ENDS:] < _BACK_ON_LINE[is_recovery]).nonzero()[0] + _JUMP_ENDS
+    if len(back):
+        # A recovery's tail outlasts its meeting with a line that was drawn too flat.
+        return min(int(back[0] * (1.5 if is_recovery else 1)), len(left) - 1)
+    if is_recovery and len(left) > 2 * _JUMP_ENDS:
+        # And it never meets one that was drawn too steep, but stops closing in.
+        nearest = _JUMP_ENDS + int(left[_JUMP_ENDS:].argmin())
+        if nearest < len(left) - _JUMP_ENDS and left[nearest] < _MOSTLY_BACK:
+            return nearest
+    return None
+
+
 def roughness(history: History, trend: Floats) -> float:
     """How far recent readings stray from the trend. A deep dip counts as a shallow one."""
     strays = np.abs(history.health[-_RECENT:] - trend[-_RECENT:])
-    return float(np.minimum(strays, _DEEP).mean())
+    return float(np.minimum(strays, _DEEP).sum()) / len(strays)

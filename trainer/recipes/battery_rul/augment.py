@@ -17,15 +17,19 @@ class Variation:
     depth: float
     health: float
     late_starts: float = 0.3  # The share of histories whose early cycles are hidden.
-    noisy: float = 0.25
+    noisy: float = 0.4
+    bridged: float = 0.3  # The share whose last cycles are slightly off, as after a recovery.
     wandering: float = 0  # The share whose capacity drifts with the room, as in many labs.
     lost_signals: float = 0.3
+    blur: float = 0.04  # Added to the features.
 
 
 SLIGHT = Variation(age=0.02, depth=0.02, health=0.001)
-WIDE = Variation(age=0.6, depth=0.3, health=0.035, wandering=0.35)
+WIDE = Variation(age=0.5, depth=0.3, health=0.035, wandering=0.2, blur=0.2)
 NONE = Variation(age=0, depth=0, health=0)
 _LATEST_START = 0.95
+_BRIDGE_CYCLES = (8, 40)
+_BRIDGE_ERROR = 7e-4
 _WANDER = (5e-4, 1e-2)
 _NOISE = (1e-4, 1.5e-3)
 
@@ -34,9 +38,12 @@ def vary(samples: Samples, variation: Variation, rng: np.random.Generator) -> Sa
     count, before = len(samples), samples.snapshots
     age, depth, health = rng.standard_normal((3, count))
     deeper = np.exp(variation.depth * depth)[:, None]
-    late_start = _LATEST_START * rng.random(count) * (rng.random(count) < variation.late_starts)
+    late_start = (
+        _LATEST_START * rng.random(count) ** 1.5 * (rng.random(count) < variation.late_starts)
+    )
     is_lost = (rng.random(count) < variation.lost_signals)[:, None]
     noise = _sensor_noise(before, rng) * (rng.random(count) < variation.noisy)[:, None]
+    noise += _bridge_error(before, rng) * (rng.random(count) < variation.bridged)[:, None]
     if variation.wandering:
         noise += _wander(count, rng) * (rng.random(count) < variation.wandering)[:, None]
     trace_noise, last_noise = noise[:, :-1], noise[:, -1:]
@@ -45,6 +52,7 @@ def vary(samples: Samples, variation: Variation, rng: np.random.Generator) -> Sa
         before.health + variation.health * health + last_noise[:, 0],
         before.age * np.exp(variation.age * age),
         np.maximum(before.start, late_start),
+        before.roughness,
         {name: np.where(is_lost, np.nan, track) for name, track in before.tracks.items()},
     )
     return replace(samples, snapshots=snapshots, drop=samples.drop * deeper + last_noise)
@@ -57,6 +65,14 @@ def _sensor_noise(snapshots: Snapshots, rng: np.random.Generator) -> Floats:
     size = np.exp(rng.uniform(np.log(_NOISE[0]), np.log(_NOISE[1]), (count, 1)))
     noise: Floats = size * (white[:, 1:] + white[:, :-1]) / np.sqrt(2)
     return noise
+
+
+def _bridge_error(snapshots: Snapshots, rng: np.random.Generator) -> Floats:
+    count = len(snapshots)
+    cycles_back = np.linspace(1, 0, POINTS + 1) * snapshots.age[:, None]
+    ramp = np.maximum(1 - cycles_back / rng.uniform(*_BRIDGE_CYCLES, (count, 1)), 0)
+    error: Floats = ramp * rng.laplace(0, _BRIDGE_ERROR, (count, 1))
+    return error
 
 
 def _wander(count: int, rng: np.random.Generator) -> Floats:

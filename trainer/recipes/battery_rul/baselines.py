@@ -19,16 +19,33 @@ def mean_life_minus_cycle(cells: Sequence[Cell]) -> Predictor:
     return lambda pasts: np.maximum([mean - past.cycles[-1] for past in pasts], 0)
 
 
-def boosting(cells: Sequence[Cell]) -> Predictor:
-    """Gradient boosting on the cycle, the capacity, its fade and its recent slopes."""
+def boosting(
+    cells: Sequence[Cell],
+    moments: Callable[[Cell], Floats] | None = None,
+    signals: Sequence[str] = (),
+) -> Predictor:
+    """Gradient boosting on the cycle, the capacity, its fade, its recent slopes and any signals."""
+
+    def table(pasts: Sequence[History]) -> list[list[float]]:
+        return [_features(past) + [_latest(past, name) for name in signals] for past in pasts]
+
     pasts, remaining = [], []
     for cell in cells:
-        for moment in np.linspace(cell.history.cycles[4], cell.life, _MOMENTS) if cell.life else ():
+        for moment in (moments or _evenly)(cell) if cell.life else ():
             pasts.append(cell.history.until(moment))
             remaining.append((cell.life or 0) - pasts[-1].cycles[-1])
     model = HistGradientBoostingRegressor(early_stopping=False, min_samples_leaf=10)
-    model.fit([_features(past) for past in pasts], remaining)
-    return lambda pasts: np.maximum(model.predict([_features(past) for past in pasts]), 0)
+    model.fit(table(pasts), remaining)
+    return lambda pasts: np.maximum(model.predict(table(pasts)), 0)
+
+
+def _evenly(cell: Cell) -> Floats:
+    return np.linspace(cell.history.cycles[4], cell.life or 0, _MOMENTS)
+
+
+def _latest(past: History, signal: str) -> float:
+    known = (values := past.signals[signal])[~np.isnan(values)]
+    return float(np.median(known[-5:])) if len(known) else np.nan
 
 
 def _features(past: History) -> list[float]:

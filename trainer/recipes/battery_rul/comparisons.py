@@ -1,7 +1,10 @@
 """The tables that say what each part of the pipeline is worth."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from services.battery_rul.cohorts import Cohorts
 from services.battery_rul.config import Config
 from services.battery_rul.history import Floats
 from services.battery_rul.model import LifeModel
@@ -11,7 +14,6 @@ from trainer.recipes.battery_rul.scoring import (
     Figures,
     Questions,
     ask,
-    coverage,
     on_shared_questions,
 )
 from trainer.recipes.battery_rul.training import Member
@@ -25,40 +27,35 @@ VALIDATION_HEADER = (
     "RMSE",
     "Boosting",
     "Mean life minus cycle",
+    "With signals",
     "Coverage",
-    "Generalist RMSE",
-    "Generalist coverage",
 )
 
 
 def validation_rows(trained: Trained) -> list[Row]:
     """RMSE at 20, 40, 60 and 80% of life, and coverage over the whole life, by data set."""
-    data, validation = trained.data, trained.validation
-    samples = validation.samples
-    truth, fold = samples.remaining, data.folds[samples.cell]
+    data, samples = trained.data, trained.data.milestones
+    age, fold = samples.snapshots.age, data.folds[samples.cell]
     rivals = np.zeros((2, len(samples)))
     for k in np.unique(fold):
-        rows = np.flatnonzero((fold == k) & samples.is_milestone)
+        rows = np.flatnonzero(fold == k)
         seen = [cell for cell, its in zip(data.cells, data.folds, strict=True) if its != k]
-        pasts = [data.cells[samples.cell[n]].history.until(samples.snapshots.age[n]) for n in rows]
+        pasts = [data.cells[samples.cell[n]].history.until(age[n]) for n in rows]
         for place, fit in enumerate([baselines.boosting, baselines.mean_life_minus_cycle]):
-            rivals[place, rows] = fit(seen)(pasts) if pasts else []
-    groups = np.array([cell.group for cell in data.cells])[samples.cell]
+            rivals[place, rows] = fit(seen)(pasts)
+    alone, informed = (
+        trained.validation.answers(one).life * age for one in (samples.without_signals(), samples)
+    )
+    squares = (np.array([alone, *rivals, informed]) - samples.remaining) ** 2
+    groups, owners = np.array([cell.group for cell in data.cells]), data.samples.labelled().cell
+    served = trained.estimator.config
+    with_signals = {one.name for one in served.groups if one.signals or served.signal_scales}
     table: list[Row] = []
-    for name in np.unique(groups[samples.is_milestone]):
-        scored, whole = (
-            (groups == name) & samples.is_milestone,
-            (groups == name) & ~samples.is_milestone,
-        )
-        usual, unseen = validation.cycles, validation.unseen_group_cycles
-        misses = np.array([usual[1], *rivals, unseen[1]])[:, scored] - truth[scored]
-        *rmse, unseen_rmse = np.sqrt(np.mean(misses**2, axis=1)).round().astype(int).tolist()
-        held, unseen_held = (
-            f"{coverage(truth[whole], *cycles[::2, whole].round()):.0%}"
-            for cycles in (usual, unseen)
-        )
-        lives = len(np.unique(samples.cell[whole]))
-        table.append([str(name), lives, *rmse, held, unseen_rmse, unseen_held])
+    for name in np.unique(groups[samples.cell]).tolist():
+        scored, whole = groups[samples.cell] == name, groups[owners] == name
+        *rmse, last = np.sqrt(squares[:, scored].mean(axis=1)).round().astype(int).tolist()
+        lives, held = len(np.unique(owners[whole])), f"{trained.covered[whole].mean():.0%}"
+        table.append([name, lives, *rmse, last if name in with_signals else "not used", held])
     return table
 
 
@@ -72,35 +69,43 @@ def ablation(trained: Trained, defaults: Params, questions: Questions) -> dict[s
             return trained.specialists[0]
         return folds.train_specialist(data, 0, params, data.options.steps, scales, seed)
 
-    def predict(member: Member, config: Config | None = None, **changes: object) -> Floats:
-        chosen = (config or served.config).model_copy(update=changes)
+    def predict(
+        member: Member,
+        config: Config = served.config,
+        cohorts: Mapping[int, Cohorts] = served.cohorts,
+    ) -> Floats:
         estimator = folds.assemble(
-            chosen, [member], trained.generalists, trained.forest, served.atlas
+            config, [member], trained.generalists, trained.forest, served.atlas, cohorts
         )
         predicted: Floats = ask(LifeModel(estimator, "ablation"), questions)[1]
         return predicted
+
+    def changed(**settings: object) -> Config:
+        return served.config.model_copy(update=settings, deep=True)
 
     first = trained.specialists[0]
     variants = {
         "Served": ask(LifeModel(served, "served"), questions)[1],
         "One network": predict(first),
-        "One network, without the forest": predict(first, forest_share=0),
+        "One network, without the forest": predict(first, changed(forest_share=0)),
+        "One network, without the cohorts": predict(first, cohorts={}),
         "One network, without tuna": predict(retrained(defaults)),
         "One network, without the decoder": predict(
             retrained(trained.params | {"reconstruction_weight": 0})
         ),
-        "One network, without signals": predict(first, horizons={}),
+        "One network, without signals": predict(first, changed(horizons={})),
     }
-    every = served.config.model_copy(deep=True)
+    other, without_snake = changed(), "One network, without snake"
     if data.options.signals == "correction":
-        capacity = trained.validation.capacity
-        fits = pipeline.group_signals(data, data.samples.labelled(), capacity, seed, snake=False)
-        pipeline.use_signals(every, data, fits)
+        pipeline.use_signals(other, data, pipeline.choose_signals(data, seed, snake=True))
+        variants[f"{without_snake}, as served"] = variants["One network"]
+        variants["One network, with snake"] = predict(
+            first, other, pipeline.fit_cohorts(data, other)
+        )
     else:
-        every.signal_scales = dict(pipeline.network_signals(data, seed, snake=False))
-        every.horizons = data.horizons
-    unselected = retrained(trained.params, every.signal_scales)
-    variants["One network, without snake"] = predict(unselected, every)
+        other.signal_scales = dict(pipeline.network_signals(data, seed, snake=False))
+        other.horizons = data.horizons
+        variants[without_snake] = predict(retrained(trained.params, other.signal_scales), other)
     variants["Gradient boosting"] = baselines.boosting(data.cells)(questions.pasts)
     variants["Mean life minus cycle"] = baselines.mean_life_minus_cycle(data.cells)(questions.pasts)
     return on_shared_questions(questions.remaining, variants)

@@ -9,16 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Problem
+from services.battery_rul.history import Floats
 from trainer.recipes.battery_rul.cells import Cell
+from trainer.recipes.battery_rul.cohorts import Roster
+from trainer.recipes.battery_rul.crossing import crossed, outlines
 from trainer.recipes.battery_rul.leaks import is_label
 from trainer.recipes.battery_rul.made_up import made_up_cells
 from trainer.recipes.battery_rul.options import LifeOptions
 from trainer.recipes.battery_rul.samples import Samples, draw_samples
 
 FEWEST_LIVES = 3
-_FEWEST_IN_GROUP = 10
-_MOMENTS = 32
-_MOST_MADE_UP = 500
+_FEWEST_FOR_SIGNALS = 10
+_MOMENTS = 40
+_MOST_MADE_UP = 1500
 _MADE_UP_MOMENTS = 6
 
 
@@ -60,9 +63,12 @@ class Dataset:
 
     @cached_property
     def groups(self) -> list[str]:
-        """Those with enough known lives to be calibrated on their own, the largest first."""
+        """Those with enough known lives to be told apart, the largest first."""
+        return self._groups_of(FEWEST_LIVES)
+
+    def _groups_of(self, lives: int) -> list[str]:
         sizes = Counter(cell.group for cell in self.cells if cell.life is not None).most_common()
-        return [name for name, size in sizes if size >= min(_FEWEST_IN_GROUP, sizes[0][1])]
+        return [name for name, size in sizes if size >= min(lives, sizes[0][1])]
 
     @cached_property
     def group_numbers(self) -> NDArray[np.intp]:
@@ -74,7 +80,8 @@ class Dataset:
     def horizons(self) -> dict[str, float]:
         """The signals that may be used, and the last cycle that has each."""
         horizons: dict[str, float] = {}
-        cells = [cell for cell in self.cells if cell.group in self.groups]
+        large = self._groups_of(_FEWEST_FOR_SIGNALS)
+        cells = [cell for cell in self.cells if cell.group in large]
         for cell in cells if self.options.signals != "none" else ():
             for name, values in cell.history.signals.items():
                 if len(known := cell.history.cycles[~np.isnan(values)]):
@@ -83,10 +90,35 @@ class Dataset:
 
     @cached_property
     def samples(self) -> Samples:
-        return draw_samples(self.cells, self.options.eol_fraction, self.horizons, 0, _MOMENTS)
+        return draw_samples(self.cells, self.options.eol_fraction, self.horizons, _MOMENTS)
+
+    @cached_property
+    def milestones(self) -> Samples:
+        return draw_samples(self.cells, self.options.eol_fraction, self.horizons, None)
+
+    @cached_property
+    def rosters(self) -> list[Roster]:
+        """Each group's."""
+        large = self._groups_of(_FEWEST_FOR_SIGNALS)
+        return [
+            Roster(
+                [c for c in self.cells if c.group == name], self.horizons if name in large else {}
+            )
+            for name in self.groups
+        ]
+
+    @cached_property
+    def _outlines(self) -> Floats:
+        return outlines(self.cells)
+
+    def without(self, fold: int | None) -> Samples:
+        return self.samples.take(self.folds[self.samples.cell] != fold)
+
+    def crossed(self, samples: Samples, times: float, seed: int) -> Samples:
+        return crossed(samples, self.cells, self._outlines, round(times * len(samples)), seed)
 
     @cached_property
     def made_up(self) -> Samples:
         threshold = self.options.eol_fraction
         cells = made_up_cells(min(max(self.options.steps // 2, 20), _MOST_MADE_UP), threshold, 0)
-        return draw_samples(cells, threshold, {}, 0, _MADE_UP_MOMENTS)
+        return draw_samples(cells, threshold, {}, _MADE_UP_MOMENTS)

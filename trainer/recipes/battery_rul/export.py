@@ -26,6 +26,11 @@ def save_weights(trained: Trained, folder: Path) -> None:
         points=estimator.atlas.points.astype(np.float16),
         groups=estimator.atlas.groups.astype(np.int16),
     )
+    for number, cohorts in estimator.cohorts.items():
+        arrays = cohorts.to_arrays()
+        np.savez_compressed(
+            folder / model.COHORTS_FILE.format(number), allow_pickle=False, **arrays
+        )
     summary = forest.n_features_in_
     (folder / model.SPECIALISTS_FILE).write_bytes(_networks(trained.specialists, summary))
     (folder / model.GENERALISTS_FILE).write_bytes(_networks(trained.generalists, summary))

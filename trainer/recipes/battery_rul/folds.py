@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesRegressor
 
 from services.battery_rul.atlas import Atlas, landmarks
+from services.battery_rul.cohorts import Cohorts
 from services.battery_rul.config import Config
 from services.battery_rul.curves import read_at
 from services.battery_rul.estimator import Estimator
@@ -25,6 +26,7 @@ Scales = Mapping[str, tuple[float, float]]
 
 _MOST_GENERALISTS = 5
 _ATLAS_POINTS = 4000
+_CROSSINGS = 5
 # Small and briefly trained, whatever the search chose: more fit generalised worse.
 _GENERALIST: Params = {
     "latent": 10,
@@ -33,18 +35,15 @@ _GENERALIST: Params = {
     "weight_decay": 0.05,
     "reconstruction_weight": 0.1,
 }
-_GENERALIST_STEPS = 600
-
-
-def without_fold(data: Dataset, fold: int) -> Samples:
-    return data.samples.take(data.folds[data.samples.cell] != fold)
+_GENERALIST_STEPS = 1500
 
 
 def train_specialist(
     data: Dataset, fold: int, params: Params, steps: int, scales: Scales, seed: int
 ) -> Member:
-    samples = without_fold(data, fold)
-    real = samples if scales else samples.without_signals()
+    samples = data.without(fold)
+    # A crossed cell has no signals of its own.
+    real = samples if scales else data.crossed(samples.without_signals(), _CROSSINGS, seed + fold)
     lesson = Lesson(
         [(real, 1 - MADE_UP_SHARE), (data.made_up, MADE_UP_SHARE)], SLIGHT, steps, scales
     )
@@ -58,12 +57,14 @@ def generalist_parts(data: Dataset) -> NDArray[np.intp]:
 
 def train_generalists(data: Dataset, seed: int) -> list[Member]:
     steps = min(data.options.steps, _GENERALIST_STEPS)
-    real, parts = data.samples.without_signals(), generalist_parts(data)
-    members = []
-    # With a single group, the first sees only made-up cells. A second one then sees the real ones.
-    for part in range(max(parts.max() + 1, 2)):
+    parts, members = generalist_parts(data), []
+    # Each leaves out a part and a fold. With a single group, the first sees only made-up cells.
+    for part in range(max(parts.max(), data.folds.max()) + 1):
+        real = data.without(part).without_signals()
         others = real.take(parts[real.cell] != part)
-        sources = [(data.made_up, 0.5), (others, 0.5)] if len(others) else [(data.made_up, 1.0)]
+        sources = [(data.made_up, 1.0)]
+        if len(others):
+            sources = [(data.made_up, 0.5), (data.crossed(others, 2, seed), 0.5)]
         members.append(train(Lesson(sources, WIDE, steps, {}), _GENERALIST, seed + part))
     return members
 
@@ -82,13 +83,14 @@ def assemble(
     generalists: Sequence[Member],
     forest: ExtraTreesRegressor,
     atlas: Atlas,
+    cohorts: Mapping[int, Cohorts],
 ) -> Estimator:
     """The served estimator, on torch and scikit-learn."""
     specialised, general = (
         Ensemble([member.network for member in members]).as_networks()
         for members in (specialists, generalists)
     )
-    return Estimator(config, specialised, general, forest.predict, atlas)
+    return Estimator(config, specialised, general, forest.predict, atlas, cohorts)
 
 
 @dataclass(frozen=True)
@@ -100,24 +102,23 @@ class Answers:
     wide_spread: Floats
     group: Floats
     distance: Floats
-    familiarity: Floats
+    trust: Floats
     reconstruction_error: Floats
 
 
 def answer(estimator: Estimator, samples: Samples) -> Floats:
     found = estimator.estimate(samples.snapshots)
     curves = read_at(np.stack([found.life, found.spread, found.wide_spread]), samples.drop[:, 0])
-    rest = [found.group, found.distance, found.familiarity, found.reconstruction_error]
+    rest = [found.group, found.distance, found.trust, found.reconstruction_error]
     return np.vstack([curves, *rest])
 
 
 def out_of_fold(
-    data: Dataset, samples: Samples, without: Callable[[int, int], Estimator]
+    samples: Samples, numbers: NDArray[np.intp], without: Callable[[int], Estimator]
 ) -> Answers:
-    """`without(fold, part)` never saw that fold, and its generalist never saw that part."""
-    pairs = np.column_stack([data.folds, generalist_parts(data)])[samples.cell]
+    """Each cell is answered by the estimator that has its number, which never saw it."""
     columns = np.empty((7, len(samples)))
-    for pair in np.unique(pairs, axis=0):
-        rows = (pairs == pair).all(axis=1)
-        columns[:, rows] = answer(without(*pair), samples.take(rows))
+    for number in np.unique(numbers[samples.cell]):
+        rows = numbers[samples.cell] == number
+        columns[:, rows] = answer(without(number), samples.take(rows))
     return Answers(*columns)

@@ -40,11 +40,16 @@ class Autoencoder(nn.Module):
         return latent
 
     def predict(self, latent: Tensor, summary: Tensor) -> tuple[Tensor, Tensor]:
+        return self.curves(self.head(torch.cat([latent, summary], 1)))
+
+    def curves(self, head: Tensor) -> tuple[Tensor, Tensor]:
         """Life and spread at each drop. Lives are sums of positive steps, so they never fall."""
-        rates, spreads = self.head(torch.cat([latent, summary], 1)).split(_SEGMENTS, 1)
-        lives = (rates.clamp(-12, 8).exp() * self.usual_lives).cumsum(1)
+        rates, spreads = head.split(_SEGMENTS, -1)
+        lives = (rates.clamp(-12, 8).exp() * self.usual_lives).cumsum(-1)
         spreads = (spreads - 1.5).clamp(max=1).exp() + 0.01
-        return torch.cat([lives[:, :1] * 0, lives], 1), torch.cat([spreads[:, :1], spreads], 1)
+        return torch.cat([lives[..., :1] * 0, lives], -1), torch.cat(
+            [spreads[..., :1], spreads], -1
+        )
 
     def reconstruction_error(self, latent: Tensor, sequence: Tensor) -> Tensor:
         """The mean square over the steps that have readings."""
@@ -66,8 +71,11 @@ class Ensemble(nn.Module):
 
     def forward(self, sequence: Tensor, summary: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         latents = [member.encode(sequence) for member in self.members]
-        answers = [m.predict(z, summary) for m, z in zip(self.members, latents, strict=True)]
-        lives, spreads = (torch.stack(parts).mean(0) for parts in zip(*answers, strict=True))
+        # Stacked, so that the exported graph shapes the curves once.
+        heads = [
+            m.head(torch.cat([z, summary], 1)) for m, z in zip(self.members, latents, strict=True)
+        ]
+        lives, spreads = (part.mean(0) for part in self.members[0].curves(torch.stack(heads)))
         return lives, spreads, self.members[0].reconstruction_error(latents[0], sequence)
 
     def as_networks(self) -> Networks:

@@ -20,9 +20,10 @@ class LifeOptions(RecipeOptions):
     )
     signals: Literal["correction", "network", "none"] = Field(
         default="correction",
-        description="Where the selected signals go. `network` feeds the LSTM, as in the paper.",
+        description="`correction` gives the signals to the cohorts. `network` is the paper's way: "
+        "the snake selects them for the LSTM, and there are no cohorts.",
     )
-    forest_share: float = Field(default=0.65, ge=0, le=1, description="0 for the networks alone.")
+    forest_share: float = Field(default=0.55, ge=0, le=1, description="0 for no trees.")
     held_out_share: float = Field(default=0.2, gt=0, le=0.5)
     folds: int = Field(default=5, ge=2, le=10, description="Each trains one network.")
     steps: int = Field(default=2000, ge=10, le=100_000, description="For each final network.")

@@ -10,8 +10,7 @@ import numpy as np
 
 from core.manifest import Manifest
 from services.battery_rul import model
-from services.battery_rul.corrections import OFFSET
-from services.battery_rul.curves import read_at
+from services.battery_rul.curves import OFFSET, read_at
 from services.battery_rul.features import CAPACITY_CHANNELS, describe
 from services.battery_rul.model import LifeModel
 from services.battery_rul.schemas import EXAMPLE
@@ -117,10 +116,10 @@ class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
         lines = [VALIDATION_HEADER, ["---"] * len(VALIDATION_HEADER), *rows]
         notes = [
             _ABOUT,
-            "Cross-validated by cell, from capacity alone, with one network where the served "
-            "model averages several. RMSE is in cycles at 20, 40, 60 and 80% of life. Coverage is "
-            "the 90% interval's, over the whole life. The last two columns are from a generalist "
-            "network that saw no cell of the data set.",
+            "Cross-validated by cell, with one network where the served model averages several. "
+            "RMSE is in cycles at 20, 40, 60 and 80% of life. It is from capacity alone, except "
+            "under With signals. Coverage is the 90% "
+            "interval's, from capacity alone and over the whole life.",
             "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines),
             "The held-out errors below are of the answers given, and the baseline answers every "
             "question. The report compares them on the same questions. `penalised_rmse` decides "
@@ -138,9 +137,10 @@ class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
         return model.load(folder, manifest)
 
     def deviation(self, fitted: Fitted, served: LifeModel, held_out: Dataset) -> float:
-        """Of each exported part, on one history and on many."""
+        """Of each exported part and of the whole, on one history and on many."""
         original, exported = fitted.source[0].estimator, served.estimator
-        features = describe(held_out.samples.snapshots, original.config.signal_scales)
+        snapshots = held_out.samples.snapshots
+        features = describe(snapshots, original.config.signal_scales)
         worst = 0.0
         for count in (1, len(features.summary)):
             sequence, summary = features.sequence[:count], features.summary[:count]
@@ -149,6 +149,7 @@ class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
                     *one.specialists(sequence, summary),
                     *one.generalists(sequence[:, :, :CAPACITY_CHANNELS], summary),
                     one.forest(summary),
+                    one.estimate(snapshots.take(np.arange(count))).life,
                 ]
                 for one in (original, exported)
             )

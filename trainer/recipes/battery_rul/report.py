@@ -22,11 +22,11 @@ def add_sections(
         f"{trained.data.left_out} were left out: noted so, too short, erratic, "
         "or starting below the threshold."
     )
-    caption = "Capacity alone, by cell. RMSE in cycles at 20, 40, 60 and 80% of life."
+    caption = "By cell. RMSE in cycles at 20, 40, 60 and 80% of life."
     report.table(VALIDATION_HEADER, validation, f"Cross-validation. {caption}")
     report.heading("Signals")
     config = trained.estimator.config
-    report.paragraph(f"The snake kept: {', '.join(config.horizons) or 'none that helped'}.")
+    report.paragraph(f"In use: {', '.join(config.horizons) or 'none that helped'}.")
     _correlations(report, trained)
     report.heading("Training")
     _loss_curves(report, trained)

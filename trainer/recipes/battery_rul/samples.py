@@ -1,6 +1,6 @@
 """Moments in each cell's life, with what was known then and what happened next."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,7 +25,6 @@ class Samples:
 
     snapshots: Snapshots
     cell: NDArray[np.intp]
-    is_milestone: NDArray[np.bool_]
     drop: Floats
     life: Floats  # Cycles until that drop, over age.
     is_bound: NDArray[np.bool_]  # The test stopped first, so the life is longer than this.
@@ -37,7 +36,6 @@ class Samples:
         return Samples(
             self.snapshots.take(rows),
             self.cell[rows],
-            self.is_milestone[rows],
             self.drop[rows],
             self.life[rows],
             self.is_bound[rows],
@@ -56,17 +54,20 @@ class Samples:
 
 
 def draw_samples(
-    cells: Sequence[Cell], threshold: float, horizons: Mapping[str, float], seed: int, moments: int
+    cells: Sequence[Cell], threshold: float, horizons: Mapping[str, float], count: int | None
 ) -> Samples:
-    """Each cell gives about as many as any other, however long it lived."""
-    rng = np.random.default_rng(seed)
-    pasts, trends, owners, milestones, labels = [], [], [], [], []
+    """`count` for each cell, however long it lived, or else its MILESTONES.
+
+    Nothing trains on those: a model would learn the shares of life at which it is tested.
+    """
+    rng = np.random.default_rng(0)
+    pasts, trends, owners, labels = [], [], [], []
     for number, cell in enumerate(cells):
         cycles = cell.history.cycles
         # The best that the cell will ever do again. It passes each level once.
         ceiling = np.maximum.accumulate(trend_of(cell.history)[::-1])[::-1]
         lowest = max(ceiling[-1], threshold - _BEYOND_THRESHOLD)
-        for moment, is_milestone in _moments(cell, cycles[ceiling >= lowest][-1], moments, rng):
+        for moment in _moments(cell, cycles[ceiling >= lowest][-1], count, rng):
             past = cell.history.until(moment)
             if not MIN_READINGS <= len(past.cycles) < len(cycles):
                 continue
@@ -79,24 +80,20 @@ def draw_samples(
             pasts.append(past)
             trends.append(trend)
             owners.append(number)
-            milestones.append(is_milestone)
     drop, life = np.array(labels).reshape(-1, 2, OTHER_LEVELS + 1).transpose(1, 0, 2)
     is_bound = np.zeros(drop.shape, bool)
     is_bound[:, 0] = [cells[owner].life is None for owner in owners]
     snapshots = take_snapshots(pasts, trends, horizons)
-    return Samples(snapshots, np.array(owners), np.array(milestones), drop, life, is_bound)
+    return Samples(snapshots, np.array(owners, dtype=np.intp), drop, life, is_bound)
 
 
 def _spread_evenly(count: int, rng: np.random.Generator) -> Floats:
     return (np.arange(count) + rng.random(count)) / count
 
 
-def _moments(
-    cell: Cell, last: float, count: int, rng: np.random.Generator
-) -> Iterator[tuple[float, bool]]:
+def _moments(cell: Cell, last: float, count: int | None, rng: np.random.Generator) -> Floats:
+    if count is None:
+        return np.array([share * (cell.life or 0) for share in MILESTONES])
     first, end = cell.history.cycles[MIN_READINGS - 1], cell.life or cell.history.cycles[-1]
-    yield from ((moment, False) for moment in first + (end - first) * _spread_evenly(count, rng))
-    if cell.life:
-        yield from ((share * cell.life, True) for share in MILESTONES)
-    if last > 1.05 * end:
-        yield from ((moment, False) for moment in rng.uniform(end, last, _MOMENTS_BEYOND))
+    beyond = end + (last - end) * rng.random(_MOMENTS_BEYOND if last > 1.05 * end else 0)
+    return np.append(first + (end - first) * _spread_evenly(count, rng), beyond)

@@ -17,7 +17,6 @@ from trainer.search import Params
 _BATCH = 128
 _STEPS_A_ROUND = 50
 _LEVEL_WEIGHTS = np.array([1.0, *[1 / OTHER_LEVELS] * OTHER_LEVELS])
-_BLUR = 0.12
 _SMALLEST_DROP = 0.001
 # The decoder costs a third of a step, so it sees a part of each batch.
 _DECODED = 32
@@ -119,8 +118,12 @@ def _arrays(samples: Samples, lesson: Lesson, rng: np.random.Generator) -> list[
         features.summary[:, EXACT_SUMMARIES:],
         features.sequence[:, :, :RECONSTRUCTED_CHANNELS],
     )
-    shapes += _BLUR * rng.standard_normal(shapes.shape, dtype=np.float32)
-    steps += _BLUR * rng.standard_normal(steps.shape, dtype=np.float32) * features.seen[:, :, None]
+    shapes += lesson.variation.blur * rng.standard_normal(shapes.shape, dtype=np.float32)
+    steps += (
+        lesson.variation.blur
+        * rng.standard_normal(steps.shape, dtype=np.float32)
+        * features.seen[:, :, None]
+    )
     segment, along = locate(varied.drop)
     weight = _LEVEL_WEIGHTS * (varied.drop > _SMALLEST_DROP)
     along32, truth, weight = (

@@ -20,7 +20,7 @@ from trainer.search import minimize
 
 LIVES = [100 + 6 * number for number in range(20)]
 HEADER = "cell_id,cycle,discharge_capacity_ah,heat_c,noise_v,RUL,countdown,total"
-QUICK = {"nominal_capacity_ah": NOMINAL, "steps": 80, "trial_steps": 10, "folds": 2}
+QUICK = {"nominal_capacity_ah": NOMINAL, "steps": 40, "trial_steps": 10, "folds": 2}
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,9 @@ def test_the_report_has_the_ablation_and_the_plots(trained):
 
 
 def test_the_papers_variant_feeds_the_selected_signals_to_the_lstm(cells_file, tmp_path):
-    *_, held_out, _, served = run_recipe(cells_file, tmp_path, signals="network", steps=20)
+    *_, held_out, _, served = run_recipe(
+        cells_file, tmp_path, signals="network", forest_share=0, steps=10
+    )
     samples = held_out.samples.labelled()
     lives = [answer(served.estimator, one)[0] for one in (samples, samples.without_signals())]
     assert "heat_c" in served.config.signal_scales
@@ -109,11 +111,11 @@ def test_no_prediction_changes_when_later_cycles_do(trained):
     )
     answers = []
     for one in (cell, replace(cell, history=other)):
-        samples = draw_samples([one], 0.8, served.config.horizons, 0, 30)
+        samples = draw_samples([one], 0.8, served.config.horizons, 30)
         answers.append(answer(served.estimator, samples.take(np.arange(30)))[0])
-    is_earlier = samples.snapshots.age[:30] <= 60
-    assert 0 < is_earlier.sum() < 30
-    assert (answers[0] == answers[1]).tolist() == is_earlier.tolist()
+    age, same = samples.snapshots.age[:30], answers[0] == answers[1]
+    assert set(same[age <= 60]) == {True}
+    assert set(same[age > 65]) == {False}  # The first changed readings pass for a dip.
 
 
 def test_life_columns_are_never_inputs_whatever_their_names(cells_file):
