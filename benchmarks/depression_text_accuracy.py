@@ -8,7 +8,8 @@ import click
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, Normalizer
 
 from benchmarks import harness
 from core.manifest import Manifest
@@ -17,9 +18,10 @@ from services.depression_text.encoder import Windows
 from services.depression_text.model import UNCERTAIN_BAND, load
 from services.depression_text.plain import plain
 from services.depression_text.scorers import pool_signs
+from services.depression_text.vectors import MeanEncoding
 from trainer.recipes.depression_text import evaluation
 from trainer.recipes.depression_text.corpus.build import write_corpus
-from trainer.recipes.depression_text.corpus.sources import read_posts
+from trainer.recipes.depression_text.corpus.sources import Post, read_posts
 from trainer.recipes.depression_text.data import Text, Texts, labels_of, read_texts
 from trainer.recipes.depression_text.encoder import export_adapted
 from trainer.recipes.depression_text.evaluation import Floats, area_under_curve
@@ -71,15 +73,32 @@ def figures(
     }
 
 
+def forum_baseline(posts: list[Post], encoding: MeanEncoding) -> Callable[[Texts], Floats]:
+    """The frozen encoder and TF-IDF under a linear head, taught which forum a post is from."""
+    taught = [post for post in posts if post.split == "train" and post.origin in FORUMS]
+    vectors = FunctionTransformer(lambda rows: np.stack([encoding.vector(one) for one in rows]))
+    model = make_pipeline(
+        make_union(
+            make_pipeline(vectors, Normalizer()), TfidfVectorizer(min_df=3, sublinear_tf=True)
+        ),
+        LogisticRegression(C=10, class_weight="balanced", solver="liblinear"),
+    ).fit([post.words for post in taught], [post.label for post in taught])
+    return lambda texts: model.predict_proba([text.words for text in texts])[:, 1]
+
+
 @click.command()
 @harness.data_option
 def main(data: Path) -> None:
     manifest = Manifest.parse((STARTER / "starter.json").read_bytes())
+    assert manifest.backbone is not None
+    posts = read_posts(data / "text")
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         export_adapted(STARTER / "weights", manifest, folder, with_head=True)
         model = load(folder, manifest)
-        write_corpus(read_posts(data / "text"), folder / "corpus.csv")
+        Network(manifest.backbone).export(folder, with_head=False)
+        frozen = MeanEncoding(folder, manifest.config["window"], first_window_only=False)
+        write_corpus(posts, folder / "corpus.csv")
         corpus = read_texts([folder / "corpus.csv"])
     training, test = ([one for one in corpus if one.split == name] for name in ("train", "test"))
     linear = make_pipeline(
@@ -89,6 +108,7 @@ def main(data: Path) -> None:
     rivals: dict[str, Callable[[Texts], Floats]] = {
         "Default model": lambda texts: evaluation.answer(model, texts).probabilities,
         "TF-IDF, same corpus": lambda texts: linear.predict_proba([t.words for t in texts])[:, 1],
+        "Frozen, on forum labels": forum_baseline(posts, frozen),
         "Word count": lambda texts: evaluation.word_count_probabilities(training, texts),
     }
     moods, worries = own_words(data / "text" / "own_words_with_phq9.csv")
@@ -96,7 +116,6 @@ def main(data: Path) -> None:
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
     harness.print_table("Accuracy (95% intervals)", ["Test", *rivals], rows)
 
-    assert manifest.backbone is not None
     network = Network(manifest.backbone, manifest.config["frozen_layers"])
     network.restore(STARTER / "weights")
     windows = Windows(network.tokenizer, manifest.config["window"])

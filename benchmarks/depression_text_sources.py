@@ -67,7 +67,7 @@ def scores(scorer: EncoderScorer, posts: Sequence[Post], source: str, tag: str) 
 
 @click.command()
 @harness.data_option
-@click.option("--rows", default=3000, show_default=True, help="How many each run trains on.")
+@click.option("--rows", default=2500, show_default=True, help="How many each run trains on.")
 def main(data: Path, rows: int) -> None:
     posts = [post for post in read_posts(data / "text") if post.split != "test"]
     random.Random(0).shuffle(posts)

@@ -27,7 +27,7 @@ _COLUMNS = ("Vectors", "Classifier", "Settings", "Accuracy", "Precision", "Recal
     help="Texts that the search uses, and that are therefore never scored.",
 )
 @assignments_option(
-    "--option", "options", help="An option of the recipes that have it, such as window=64."
+    "--option", "options", help="An option of the recipes that have it, such as epochs=1."
 )
 @click.option("--seed", default=0, show_default=True, type=click.IntRange(0, 2**31))
 @click.option(

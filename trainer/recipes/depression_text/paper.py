@@ -143,7 +143,7 @@ class Word2VecRecipe(PaperRecipe[Word2VecOptions]):
 
 class BertOptions(PaperOptions, EncoderOptions):
     backbone: str = Field(default="google-bert/bert-base-uncased", description="Of BERT's family.")
-    epochs: float = Field(default=1, gt=0, le=50)
+    window: int = Field(default=64, ge=8, le=510, description="Tokens that are read at a time.")
     learning_rate: float = Field(default=5e-4, gt=0, le=0.1, description="Of the adapter.")
     first_window_only: bool = Field(default=False, description="Faster, but reads only the start.")
 
