@@ -97,7 +97,9 @@ def ablation(trained: Trained, defaults: Params, questions: Questions) -> dict[s
     }
     other, without_snake = changed(), "One network, without snake"
     if data.options.signals == "correction":
-        pipeline.use_signals(other, data, pipeline.choose_signals(data, seed, snake=True))
+        pairs = zip(data.rosters, other.groups, strict=True)
+        chosen = [roster.select(seed) if group.signals else [] for roster, group in pairs]
+        pipeline.use_signals(other, data, chosen)
         variants[f"{without_snake}, as served"] = variants["One network"]
         variants["One network, with snake"] = predict(
             first, other, pipeline.fit_cohorts(data, other)

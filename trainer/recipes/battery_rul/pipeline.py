@@ -81,7 +81,7 @@ def fit_model(data: Dataset, params: Params, seed: int, say: Callable[[str], Non
     config = _first_config(data, scales)
     has_signals = data.options.signals == "correction"
     if has_signals:
-        # The cohorts weigh every signal themselves, which measures better than selecting first.
+        # The cohorts weigh every signal themselves. The snake would drop some that help alone.
         use_signals(config, data, choose_signals(data, seed, snake=False))
     validation = _cross_validation(data, config, specialists, generalists, seed)
     covered = validation.calibrate()
