@@ -36,7 +36,7 @@ class EncoderOptions(TextOptions):
     backbone: str = Field(
         default="sentence-transformers/all-MiniLM-L6-v2", description="An encoder of BERT's family."
     )
-    epochs: float = Field(default=3, gt=0, le=50)
+    epochs: float = Field(default=3.0, gt=0, le=50)
     window: int = Field(default=190, ge=8, le=510, description="Tokens that are read at a time.")
     frozen_layers: int = Field(default=0, ge=0, description="Lower layers left as they are.")
 
