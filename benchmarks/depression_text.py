@@ -68,7 +68,8 @@ def peer_rates(peer: Peer, posts: list[str]) -> list[float]:
     port, threads = harness.free_port(), max(1, usable_cores() // peer.workers)
     arguments = (port, peer.model, peer.dtype, peer.workers, threads, peer.batch)
     command = harness.peer_command("benchmarks.depression_text_peer", *arguments)
-    with harness.running(command, {"OMP_NUM_THREADS": str(threads)}) as process:
+    limits = dict.fromkeys(("OMP_NUM_THREADS", "QUARTET_THREADS"), str(threads))
+    with harness.running(command, limits) as process:
         harness.wait_until_answering(process, f"http://127.0.0.1:{port}/health")
         return rates(f"http://127.0.0.1:{port}/predict", {}, posts)
 

@@ -50,7 +50,7 @@ class VectorScorer:
 def load_scorer(folder: Path, kind: str, config: dict[str, Any]) -> Scorer:
     match kind:
         case "encoder":
-            return EncoderScorer(Encoder(folder, config["window"]))
+            return EncoderScorer(Encoder(folder, config["window"], spread=True))
         case "tfidf":
             return VectorScorer(TfIdf(folder), folder)
         case "word2vec":
