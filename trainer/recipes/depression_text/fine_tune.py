@@ -92,7 +92,11 @@ def _batches(
         size -= size % (8 if size > 64 else 2 if size > 32 else 1)  # Fewer sizes, fuller batches.
         at_start = not schedule.balance or rng.random() < 0.3
         start = 0 if at_start else rng.randint(0, length - size)
-        by_size[size].append(_row(texts[index], tokens[index], windows, start, size))
+        row = _row(texts[index], tokens[index], windows, start, size)
+        if not schedule.balance and not row.self_harm:
+            # The paper's models have no self-harm output, and its negatives make BERT-base diverge.
+            row = row._replace(self_harm=_UNKNOWN)
+        by_size[size].append(row)
     batches = []
     for size, rows in by_size.items():
         rng.shuffle(rows)
