@@ -8,9 +8,12 @@ import httpx
 
 from quartet.client import types
 from quartet.client.batch import Batch
+from quartet.client.battery import Battery
+from quartet.client.depression_text import DepressionText
 from quartet.client.errors import ApiError, QuartetError, Unreachable
 from quartet.client.management import Keys, Models, Training
-from quartet.client.services import Battery, DepressionText, Phq9, Summarizer
+from quartet.client.phq9 import Phq9
+from quartet.client.summarizer import Summarizer
 from quartet.client.transport import File, Transport
 
 __all__ = ["ApiError", "Client", "QuartetError", "Unreachable"]

@@ -1,4 +1,4 @@
-"""`quartet evaluate`."""
+"""`quartet evaluate summarizer`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,12 +11,7 @@ if TYPE_CHECKING:
 _FILES = click.Path(exists=True, path_type=Path)
 
 
-@click.group("evaluate")
-def command() -> None:
-    """Score the live models on your own data."""
-
-
-@command.command()
+@click.command("summarizer")
 @click.argument("files", nargs=-1, type=_FILES)
 @click.option("--data", multiple=True, type=_FILES, help="The same as FILES.")
 @click.option(
@@ -32,9 +27,7 @@ def command() -> None:
 @click.option("--beams", type=int, default=1, show_default=True, help="BART's beam width.")
 @click.option("--limit", type=int, help="Use only the first articles.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
-def summarizer(
-    files: tuple[Path, ...], data: tuple[Path, ...], as_json: bool, **given: Any
-) -> None:
+def command(files: tuple[Path, ...], data: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """ROUGE for each method, and for the text's first words cut to the same length.
 
     FILES are tables with `text` and `summary` columns, IndoSum files, or Liputan6 files or folders.
