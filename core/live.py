@@ -12,6 +12,7 @@ from core.errors import Problem
 from core.manifest import BrokenModel, Manifest
 from core.metrics import MODEL_VERSION
 from core.samples import Loader, Model, load_checked
+from core.schemas import Notice
 from core.store import ModelStore
 
 POLL_SECONDS = 1.0
@@ -29,6 +30,10 @@ class Loaded(Generic[Model]):
     @property
     def version(self) -> str:
         return self.manifest.version
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return self.manifest.warnings
 
 
 class ModelStatus(BaseModel):

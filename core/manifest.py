@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, BaseModel, Field, JsonValue, ValidationError, field_validator
 
 from core.errors import Problem
-from core.schemas import VERSION_PATTERN
+from core.schemas import VERSION_PATTERN, Notice
 
 MANIFEST_FILE = "manifest.json"
 MODEL_NAME_PATTERN = r"^[a-z0-9][a-z0-9-]{0,63}/[a-z0-9][a-z0-9-]{0,63}$"
@@ -65,6 +65,11 @@ class Manifest(BaseModel):
             if path.is_absolute() or ".." in path.parts or "\\" in str(path):
                 raise ValueError("file names must be relative to the version's folder")
         return files
+
+    @property
+    def warnings(self) -> list[Notice]:
+        """What its training found, for every reply that it gives."""
+        return [Notice(**notice) for notice in self.config.get("warnings", ())]
 
     @classmethod
     def parse(cls, text: bytes) -> "Manifest":

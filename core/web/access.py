@@ -1,14 +1,14 @@
 """Who may call a service: the gateway or, when the service runs alone, the holder of its key."""
 
+import functools
 import hashlib
 import hmac
 import secrets
 from collections.abc import Mapping
-from typing import NamedTuple
 
-from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from core.caller import Caller, current_caller
 from core.errors import Problem
 from core.settings import Settings
 
@@ -18,22 +18,12 @@ SCOPES_HEADER = b"x-quartet-scopes"
 
 _PROBES = ("/healthz", "/readyz")
 _DOCS = ("/", "/docs", "/openapi.json")
+_OPERATOR = Caller("standalone", frozenset({"admin"}))
 
 
-class Caller(NamedTuple):
-    key_id: str
-    scopes: frozenset[str]
-
-    @property
-    def is_admin(self) -> bool:
-        return "admin" in self.scopes
-
-
-async def caller_of(request: Request) -> Caller:
+async def caller_of() -> Caller:
     """A dependency: whose key this request came with."""
-    headers = request.scope["header_map"]
-    scopes = headers.get(SCOPES_HEADER, b"").decode().split(",")
-    return Caller(headers.get(KEY_ID_HEADER, b"").decode(), frozenset(scopes))
+    return current_caller.get()
 
 
 def presented_key(headers: Mapping[bytes, bytes]) -> bytes | None:
@@ -62,10 +52,18 @@ class RequireGateway:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["path"] not in _PROBES:
-            presented = scope["header_map"].get(SECRET_HEADER, b"")
-            if not hmac.compare_digest(presented, self._secret):
+            headers = scope["header_map"]
+            if not hmac.compare_digest(headers.get(SECRET_HEADER, b""), self._secret):
                 raise Problem(401, "unauthorized", "This service answers only to its gateway.")
+            current_caller.set(
+                _caller(headers.get(KEY_ID_HEADER, b""), headers.get(SCOPES_HEADER, b""))
+            )
         await self.app(scope, receive, send)
+
+
+@functools.lru_cache(maxsize=1024)
+def _caller(key_id: bytes, scopes: bytes) -> Caller:
+    return Caller(key_id.decode(), frozenset(scopes.decode().split(",")))
 
 
 class RequireOwnKey:
@@ -75,11 +73,10 @@ class RequireOwnKey:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and not _is_open(scope["path"]):
-            headers = scope["header_map"]
-            key = presented_key(headers)
+            key = presented_key(scope["header_map"])
             if key is None or not hmac.compare_digest(hash_key(key), self._key_hash):
                 raise unauthorized()
-            headers |= {KEY_ID_HEADER: b"standalone", SCOPES_HEADER: b"admin"}
+            current_caller.set(_OPERATOR)
         await self.app(scope, receive, send)
 
 

@@ -5,8 +5,9 @@ from typing import Annotated
 from fastapi import Depends, Query
 from starlette.responses import HTMLResponse
 
+from core.caller import Caller
 from core.errors import Problem
-from core.web.access import Caller, caller_of
+from core.web.access import caller_of
 
 Key = Annotated[Caller, Depends(caller_of)]
 Limit = Annotated[int, Query(ge=1, le=1000)]

@@ -8,11 +8,11 @@ from fastapi import FastAPI
 from pydantic import ConfigDict, Field
 from starlette.responses import HTMLResponse, Response, StreamingResponse
 
+from core.caller import Caller
 from core.errors import Problem
 from core.events import EVENT_MEDIA_TYPE, Event, event_response
 from core.schemas import Reply
 from core.store import ModelStore
-from core.web.access import Caller
 from core.workers import Workers
 from trainer.api.access import Key, Limit, Offset, report_response, require_admin, viewer
 from trainer.execution.workspace import Workspace

@@ -4,9 +4,9 @@ from fastapi import FastAPI
 from pydantic import Field
 from starlette.responses import HTMLResponse, PlainTextResponse
 
+from core.caller import Caller
 from core.schemas import VERSION_PATTERN, Reply, Request, WholeNumber
 from core.store import ModelStore
-from core.web.access import Caller
 from trainer.api.access import Key, report_response, require_admin
 from trainer.jobs.ledger import Ledger
 from trainer.jobs.tables import Job

@@ -1,6 +1,7 @@
 """What a recipe provides. The trainer does the rest: search, checks, report and publishing.
 
     read -> split -> prepare -> trial (many) -> fit -> export -> deviation -> evaluate
+    -> behaviours, outputs
 
 A recipe's module is imported by the trainer's API and by `quartet prepare`, so it imports torch,
 transformers and scikit-learn only inside the methods that need them. Each service's package lists
@@ -10,7 +11,7 @@ from `context.seed`.
 
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
@@ -19,6 +20,7 @@ from pydantic import BaseModel, ConfigDict
 
 from core.manifest import Backbone, Manifest
 from core.samples import Servable
+from trainer.recipes.rows import Rows
 from trainer.search.space import Params, Space
 
 if TYPE_CHECKING:
@@ -74,6 +76,13 @@ class Fitted:
     credits: list[str] = field(default_factory=list)  # Creators and licences of what it used.
     notes: list[str] = field(default_factory=list)  # Paragraphs for the model card, such as limits.
 
+    def warn(self, code: str, message: str) -> None:
+        """Put a warning in the card, the report and each of the model's replies.
+
+        A `code` that ends in `confounded` also keeps the version from going live.
+        """
+        self.config.setdefault("warnings", []).append({"code": code, "message": message})
+
 
 @dataclass
 class Evaluation:
@@ -97,6 +106,7 @@ class Recipe(ABC, Generic[Options, Data, Model]):
 
     def __init__(self, options: Options) -> None:
         self.options = options
+        self.rows = Rows()
 
     @property
     @abstractmethod
@@ -121,7 +131,7 @@ class Recipe(ABC, Generic[Options, Data, Model]):
 
     @abstractmethod
     def read(self, files: Sequence[Path]) -> Data:
-        """Load and check the data. Raises a Problem that names the row and column."""
+        """Load and check the data, counting in `self.rows`. A Problem names the row and column."""
 
     @abstractmethod
     def split(self, data: Data, seed: int) -> tuple[Data, Data]:
@@ -154,6 +164,18 @@ class Recipe(ABC, Generic[Options, Data, Model]):
     @abstractmethod
     def evaluate(self, served: Model, held_out: Data) -> Evaluation:
         """Score any version of this named model; the live one is scored this way too."""
+
+    def behaviours(self, served: Model) -> Mapping[str, float]:
+        """For each thing that the service must do, the share of its made-up cases that go right.
+
+        Held-out data shares the training data's blind spots; these cases do not. Any version of
+        this named model may be given, and a new one must match the live one on each.
+        """
+        return {}
+
+    def outputs(self, served: Model) -> Collection[str]:
+        """What this version can answer that another might not. A new one must lose none."""
+        return ()
 
     @abstractmethod
     def baseline(self, development: Data, held_out: Data) -> Evaluation: ...
