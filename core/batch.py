@@ -15,7 +15,7 @@ from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from core.errors import Problem, ProblemDocument, internal_error
-from core.schemas import Reply
+from core.schemas import Notice, Reply
 from core.uploads import BatchForm, Item, Upload
 from core.web.disconnects import CancelOnDisconnect
 
@@ -38,6 +38,7 @@ class Answerer(Generic[Input]):
 
     model_version: str | None
     answer: Callable[[list[Input]], Awaitable[Sequence[BaseModel | Exception]]]
+    warnings: Sequence[Notice] = ()
 
 
 class BatchLine(BaseModel):
@@ -157,7 +158,7 @@ async def _stream(
             chunk = await reader.take()
     except Exception as error:
         end.done, end.error = False, _as_problem(error).document()
-    end.warnings = upload.warnings
+    end.warnings = [*answerer.warnings, *upload.warnings]
     yield "".join(lines) + end.model_dump_json(exclude={"error"} if end.done else None) + "\n"
 
 

@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-import threading
 from collections.abc import AsyncGenerator, Callable, Generator
 from functools import partial
 from typing import Any, ParamSpec, TypeVar, cast
 
 from core.batcher import Batcher
+from core.departure import context_for_thread
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -37,7 +37,12 @@ class Workers(Batcher[None, Callable[[], Any], Any]):
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        [result] = await self.submit(None, [partial(function, *args, **kwargs)])
+        """The function sees the request's context, and in it whether the caller has left."""
+        context, left = context_for_thread()
+        try:
+            [result] = await self.submit(None, [partial(context.run, function, *args, **kwargs)])
+        finally:
+            left.set()
         return cast(Result, result)
 
     async def stream(
@@ -46,7 +51,7 @@ class Workers(Batcher[None, Callable[[], Any], Any]):
         """Yield what `produce` yields on a worker thread. Closing this stops it."""
         loop = asyncio.get_running_loop()
         pieces: asyncio.Queue[Any] = asyncio.Queue()
-        cancelled = threading.Event()
+        context, cancelled = context_for_thread()
 
         def pump() -> None:
             with contextlib.closing(produce(cancelled.is_set)) as source:
@@ -55,7 +60,7 @@ class Workers(Batcher[None, Callable[[], Any], Any]):
                         return
                     loop.call_soon_threadsafe(pieces.put_nowait, piece)
 
-        done = self.settle(None, [pump])
+        done = self.settle(None, [partial(context.run, pump)])
         done.add_done_callback(lambda _: pieces.put_nowait(_END))
         try:
             while (piece := await pieces.get()) is not _END:

@@ -1,0 +1,1 @@
+"""Child processes for work that may hang, crash or swell: parsing a file, or training."""
