@@ -4,13 +4,15 @@ import asyncio
 import contextlib
 import threading
 import time
-from collections import deque
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from core.caller import current_caller
 from core.errors import Problem
 from core.metrics import BATCH_SIZE, QUEUE_DEPTH
+from core.turns import Turns
 
 Model = TypeVar("Model")
 Input = TypeVar("Input")
@@ -21,6 +23,7 @@ Output = TypeVar("Output")
 class _Job:
     """One caller's inputs. They may be spread over several batches."""
 
+    key: str
     model: Any
     inputs: Sequence[Any]
     costs: list[int]
@@ -36,7 +39,8 @@ class Batcher(Generic[Model, Input, Output]):
     """Runs `run(model, inputs)` off the event loop, on inputs gathered from many callers.
 
     `budget` bounds one batch and `capacity` the queue, both in the unit of `cost`, such as tokens.
-    A batch holds one model's inputs only. Callers take turns, so a large one delays others little.
+    A batch holds one model's inputs only. Keys take turns, and so do one key's requests.
+    A full queue refuses only the keys that have more than their share of it.
     """
 
     def __init__(
@@ -57,12 +61,12 @@ class Batcher(Generic[Model, Input, Output]):
         self._cost = cost
         self._stuck_after_seconds = stuck_after_seconds
         self._unstarted_threads = threads
-        self._queue: deque[_Job] = deque()
-        self._waiting_cost = 0
+        self._queue: Turns[_Job] = Turns()
+        self._waiting_costs: Counter[str] = Counter()
         self._changed = threading.Condition()
         self._busy_since: dict[int, float] = {}
         self._batch_sizes = BATCH_SIZE.labels(name)
-        QUEUE_DEPTH.labels(name).set_function(lambda: self._waiting_cost)
+        QUEUE_DEPTH.labels(name).set_function(lambda: self._waiting_costs.copy().total())
 
     @property
     def is_stuck(self) -> bool:
@@ -86,18 +90,25 @@ class Batcher(Generic[Model, Input, Output]):
         if not inputs:
             future.set_result([])
             return future
-        job = _Job(model, inputs, [self._cost(one) for one in inputs], future)
+        job = _Job(
+            current_caller.get().key_id, model, inputs, [self._cost(one) for one in inputs], future
+        )
         with self._changed:
-            # An empty queue takes any job, or one above the capacity could never run.
-            if self._queue and self._waiting_cost + sum(job.costs) > self._capacity:
+            if not self._has_room(job.key, sum(job.costs)):
                 raise Problem(503, "overloaded", "The service is at capacity.", retry_after=1)
-            self._queue.append(job)
-            self._waiting_cost += sum(job.costs)
+            self._queue.add(job.key, job)
+            self._waiting_costs[job.key] += sum(job.costs)
             self._changed.notify()
             if self._unstarted_threads:
                 self._start_threads()
         future.add_done_callback(lambda _: self._drop(job))
         return future
+
+    def _has_room(self, key: str, cost: int) -> bool:
+        # A key's first job is always taken, or one above the capacity could never run.
+        if not self._queue.count(key) or self._waiting_costs.total() + cost <= self._capacity:
+            return True
+        return self._waiting_costs[key] + cost <= self._capacity / len(list(self._queue))
 
     def _start_threads(self) -> None:
         for _ in range(self._unstarted_threads):
@@ -107,8 +118,8 @@ class Batcher(Generic[Model, Input, Output]):
     def _drop(self, job: _Job) -> None:
         with self._changed:
             if job.taken < len(job.costs):
-                self._queue.remove(job)
-                self._waiting_cost -= sum(job.costs[job.taken :])
+                self._queue.remove(job.key, job)
+                self._waiting_costs[job.key] -= sum(job.costs[job.taken :])
                 job.taken = len(job.costs)
 
     def _work(self) -> None:
@@ -118,20 +129,25 @@ class Batcher(Generic[Model, Input, Output]):
     def _take(self) -> _Batch:
         with self._changed:
             self._changed.wait_for(lambda: self._queue)
-            model = self._queue[0].model
+            model = self._queue.first().model
             batch: _Batch = []
             spent = 0
-            while self._queue and (job := self._queue[0]).model is model:
+            served: set[str] = set()
+            is_last_round = False
+            while self._queue and (job := self._queue.first()).model is model:
                 cost = job.costs[job.taken]
-                if batch and spent + cost > self._budget:
+                if batch and (spent + cost > self._budget or (is_last_round and job.key in served)):
                     break
                 batch.append((job, job.taken))
+                served.add(job.key)
                 spent += cost
                 job.taken += 1
-                self._queue.popleft()
+                self._waiting_costs[job.key] -= cost
+                self._queue.take()
                 if job.taken < len(job.costs):
-                    self._queue.append(job)
-            self._waiting_cost -= spent
+                    self._queue.add(job.key, job)
+                # A key with little to ask must not wait for a full batch of another's.
+                is_last_round |= not self._queue.count(job.key)
             if self._queue:
                 self._changed.notify()
             return batch

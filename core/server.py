@@ -5,6 +5,7 @@ import contextlib
 import gc
 import importlib
 import resource
+import sys
 from collections.abc import Callable
 from functools import partial
 from types import FrameType
@@ -15,11 +16,16 @@ from fastapi import FastAPI
 from core.catalog import DEPLOYABLES
 from core.logs import configure_logging
 from core.settings import Settings
+from core.web.stalls import dropping_stalled_readers
 
 # Longer than the gateway keeps an idle connection, so that it never reuses one as it closes.
 KEEP_ALIVE_SECONDS = 75
 DRAIN_SECONDS = 25
 OPEN_FILES = 10_240
+# So many times `body_timeout_seconds`: a reader has work to do between reads, and a sender none.
+READER_PATIENCE = 3
+# How long a busy thread may keep the interpreter from the event loop. Python's default is 5 ms.
+SWITCH_SECONDS = 0.0002
 
 
 class _Server(uvicorn.Server):
@@ -50,16 +56,18 @@ def serve(app: FastAPI, host: str, port: int) -> None:
     # The usual limit of 1,024 would be reached at a few hundred connections.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
+    sys.setswitchinterval(SWITCH_SECONDS)
     gc.freeze()  # What imports created is never garbage; skipping it shortens collection pauses.
     config = uvicorn.Config(
         app,
         host=host,
         port=port,
+        http=dropping_stalled_readers(READER_PATIENCE * Settings().body_timeout_seconds),
         ws="none",
         log_config=None,
         access_log=False,
         server_header=False,
-        date_header=False,
+        date_header=False,  # `Observe` adds it, as uvicorn's needs the polling.
         proxy_headers=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,

@@ -11,13 +11,14 @@ from pydantic import BaseModel
 from starlette.responses import RedirectResponse, Response
 
 from core.batcher import Batcher
-from core.catalog import DEPLOYABLES
+from core.catalog import DEPLOYABLES, SERVICES
 from core.live import LiveModel, ModelStatus
 from core.settings import Settings
 from core.web.access import RequireGateway, RequireOwnKey, ensure_own_key
 from core.web.application import Lifespan, create_application
 from core.web.limits import BodyLimits
 from core.web.observe import Observe
+from core.web.routes import CancellingRoute
 
 
 class Readiness(BaseModel):
@@ -52,6 +53,8 @@ def create_service(
                 follower.cancel()
 
     app = create_application(DEPLOYABLES[name].title, description, follow_models)
+    if name in SERVICES:  # The trainer changes what is stored, so it finishes what it began.
+        app.router.route_class = CancellingRoute
     app.add_middleware(BodyLimits, settings)
     if secret := settings.read_internal_secret():
         app.add_middleware(RequireGateway, secret)

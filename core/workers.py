@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from core.batcher import Batcher
 from core.departure import context_for_thread
+from core.turns import Slots
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -17,17 +18,30 @@ _END = object()
 
 
 class Workers(Batcher[None, Callable[[], Any], Any]):
-    """`capacity` is how many calls may wait before the next is refused with 503."""
+    """`capacity` is how many calls may wait before the next is refused with 503.
+
+    Where one call can take minutes, give it `spare_threads`: they go to keys with none running.
+    """
 
     def __init__(
-        self, name: str, *, capacity: int, threads: int = 1, stuck_after_seconds: float = 60
+        self,
+        name: str,
+        *,
+        capacity: int,
+        threads: int = 1,
+        spare_threads: int = 0,
+        stuck_after_seconds: float = 60,
     ) -> None:
+        slots = Slots(threads, spare=spare_threads, waiting=capacity)
+        self._slot: Callable[[], contextlib.AbstractAsyncContextManager[None]] = (
+            slots.hold if spare_threads else contextlib.nullcontext
+        )
         super().__init__(
             name,
             lambda _, calls: [call() for call in calls],
             budget=1,
             capacity=capacity,
-            threads=threads,
+            threads=threads + spare_threads,
             stuck_after_seconds=stuck_after_seconds,
         )
 
@@ -40,7 +54,9 @@ class Workers(Batcher[None, Callable[[], Any], Any]):
         """The function sees the request's context, and in it whether the caller has left."""
         context, left = context_for_thread()
         try:
-            [result] = await self.submit(None, [partial(context.run, function, *args, **kwargs)])
+            async with self._slot():
+                call = partial(context.run, function, *args, **kwargs)
+                [result] = await self.submit(None, [call])
         finally:
             left.set()
         return cast(Result, result)
@@ -60,13 +76,14 @@ class Workers(Batcher[None, Callable[[], Any], Any]):
                         return
                     loop.call_soon_threadsafe(pieces.put_nowait, piece)
 
-        done = self.settle(None, [partial(context.run, pump)])
-        done.add_done_callback(lambda _: pieces.put_nowait(_END))
-        try:
-            while (piece := await pieces.get()) is not _END:
-                yield piece
-            if isinstance(outcome := done.result()[0], Exception):
-                raise outcome
-        finally:
-            cancelled.set()
-            done.cancel()
+        async with self._slot():
+            done = self.settle(None, [partial(context.run, pump)])
+            done.add_done_callback(lambda _: pieces.put_nowait(_END))
+            try:
+                while (piece := await pieces.get()) is not _END:
+                    yield piece
+                if isinstance(outcome := done.result()[0], Exception):
+                    raise outcome
+            finally:
+                cancelled.set()
+                done.cancel()

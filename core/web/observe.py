@@ -1,4 +1,4 @@
-"""The outermost layer: request ids, the access log, metrics, and the last resort for errors."""
+"""The outermost layer: request ids, dates, HEAD, the access log, metrics, and any last error."""
 
 import functools
 import logging
@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from email.utils import formatdate
 
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -43,6 +44,8 @@ class Observe:
             return
 
         started_at = time.perf_counter()
+        if (method := scope["method"]) == "HEAD":
+            scope, send = {**scope, "method": "GET"}, _without_body(send)
         headers = scope["header_map"] = dict(scope["headers"])
         request_id = headers.get(REQUEST_ID_HEADER, b"")
         if not _REQUEST_ID.fullmatch(request_id):
@@ -54,7 +57,8 @@ class Observe:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message.get("headers", ()), (REQUEST_ID_HEADER, request_id)]
+                added = (REQUEST_ID_HEADER, request_id), _date_header(int(time.time()))
+                message["headers"] = [*message.get("headers", ()), *added]
             await send(message)
 
         try:
@@ -68,9 +72,9 @@ class Observe:
                 problem = error if isinstance(error, Problem) else internal_error()
                 await problem_response(problem)(scope, receive, send_with_id)
         finally:
-            self._record(scope, status, time.perf_counter() - started_at)
+            self._record(scope, method, status, time.perf_counter() - started_at)
 
-    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+    def _record(self, scope: Scope, method: str, status: int, seconds: float) -> None:
         route = scope.get("route_label") or getattr(scope.get("route"), "path", None) or "other"
         count, observe = _instruments(self._service, route, status)
         count()
@@ -82,11 +86,25 @@ class Observe:
             request_id=logs.request_id.get(),
             trace_id=trace and trace[1].decode(),
             key_id=scope.get("key_id"),
-            method=scope["method"],
+            method=method,
             route=route,
             status=status,
             ms=round(seconds * 1000, 2),
         )
+
+
+def _without_body(send: Send) -> Send:
+    async def send_head(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            await send(message)
+            await send({"type": "http.response.body"})  # At once, as a stream may never end.
+
+    return send_head
+
+
+@functools.lru_cache(maxsize=1)
+def _date_header(second: int) -> tuple[bytes, bytes]:
+    return b"date", formatdate(second, usegmt=True).encode()
 
 
 @functools.cache

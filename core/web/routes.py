@@ -17,12 +17,15 @@ from starlette.responses import Response
 from core.errors import Problem
 from core.validation import invalid_request
 from core.web.disconnects import CancelOnDisconnect
+from core.web.json_shape import JsonLimits, read_json_body
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 # From a request and its parsed JSON, which may have any shape.
 Facts = Callable[[Request, Any], Mapping[str, Any]]
 
+# Each takes a kilobyte to describe.
+_MOST_ERRORS_LISTED = 20_000
 _JSON_TYPE = re.compile(rb"application/([\w.-]+\+)?json")
 
 
@@ -36,10 +39,22 @@ def refusing_with(facts: Facts) -> Callable[[Endpoint], Endpoint]:
     return mark
 
 
+def limited(
+    *, size: int | None = None, values: int = JsonLimits.values, depth: int = JsonLimits.depth
+) -> Callable[[Endpoint], Endpoint]:
+    """Limit a JSON endpoint's body: its bytes, its values of every kind, and their nesting."""
+
+    def mark(endpoint: Endpoint) -> Endpoint:
+        vars(endpoint)["json_limits"] = JsonLimits(size, values, depth)
+        return endpoint
+
+    return mark
+
+
 class _JsonRequest(Request):
     """Takes its body for JSON whatever the content type says, as `curl -d` calls it a form."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, limits: JsonLimits) -> None:
         headers = request.scope["header_map"]
         media_type = headers.get(b"content-type", b"").partition(b";")[0].strip().lower()
         if media_type.startswith(b"multipart/"):
@@ -47,6 +62,14 @@ class _JsonRequest(Request):
         if not _JSON_TYPE.fullmatch(media_type):
             request.scope["headers"] = [*(headers | {b"content-type": b"application/json"}).items()]
         super().__init__(request.scope, request.receive)
+        self._limits = limits
+        self._declared_size = int(headers.get(b"content-length", 0))
+        self._content: bytes | None = None
+
+    async def body(self) -> bytes:
+        if self._content is None:
+            self._content = await read_json_body(self.receive, self._declared_size, self._limits)
+        return self._content
 
     async def json(self) -> Any:
         # Unlike the standard parser, this one refuses deep nesting and lone surrogates.
@@ -58,9 +81,9 @@ class _JsonRequest(Request):
 
 
 class Route(APIRoute):
-    """Serves `async def endpoint(body: Schema)` without FastAPI's dependency machinery.
+    """Checks a JSON body against its limits. The endpoint runs to its end if the client leaves.
 
-    Such an endpoint is cancelled when its client leaves. Any other takes FastAPI's usual path.
+    `async def endpoint(body: Schema)` skips FastAPI's dependency machinery, which is only faster.
     """
 
     def get_route_handler(self) -> Handler:
@@ -71,9 +94,10 @@ class Route(APIRoute):
         handle = self._direct_handler(schema) if schema else usual_handler
         if facts := getattr(self.endpoint, "refusal_facts", None):
             handle = _adding_facts(handle, self.body_field.field_info.annotation, facts)
+        limits = getattr(self.endpoint, "json_limits", JsonLimits())
 
         async def json_handler(request: Request) -> Response:
-            return await handle(_JsonRequest(request))
+            return await handle(_JsonRequest(request, limits))
 
         return json_handler
 
@@ -88,8 +112,7 @@ class Route(APIRoute):
     def _direct_handler(self, schema: type[BaseModel]) -> Handler:
         async def handler(request: Request) -> Response:
             body = _parse(schema, await request.body())
-            with CancelOnDisconnect(request.receive):
-                reply = await self.endpoint(body)
+            reply = await self.endpoint(body)
             if isinstance(reply, Response):
                 return reply
             content = to_json(
@@ -100,10 +123,27 @@ class Route(APIRoute):
         return handler
 
 
+class CancellingRoute(Route):
+    """Cancels its endpoint when the client leaves. For work that changes nothing."""
+
+    def get_route_handler(self) -> Handler:
+        handle = super().get_route_handler()
+        if self.body_field is None:
+            return handle
+
+        async def handler(request: Request) -> Response:
+            watch = CancelOnDisconnect(request.receive, is_body_read=False)
+            with watch:
+                return await handle(Request(request.scope, watch.receive))
+
+        return handler
+
+
 def _adding_facts(handle: Handler, schema: Any, facts: Facts) -> Handler:
     async def handler(request: Request) -> Response:
-        content = await request.body()
+        content = b""
         try:
+            content = await request.body()
             try:
                 return await handle(request)
             except RequestValidationError:
@@ -123,6 +163,9 @@ def _parse(schema: type[BaseModel], content: bytes) -> BaseModel:
     try:
         return schema.model_validate_json(content)
     except ValidationError as error:
+        if error.error_count() > _MOST_ERRORS_LISTED:
+            detail = f"The body has {error.error_count():,} faults. Check it against /docs."
+            raise Problem(422, "invalid_request", detail, "") from None
         errors = error.errors(include_url=False, include_input=False)
         given = None if errors[0]["type"] == "json_invalid" else from_json(content)
         raise invalid_request(errors, given) from None

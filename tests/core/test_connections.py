@@ -4,12 +4,16 @@ import asyncio
 import socket
 import threading
 
+import httpx
 import pytest
 import uvicorn
+from fastapi import UploadFile
+from fastapi.responses import StreamingResponse
 
 from core.schemas import Reply, Request
 from core.service import create_service
-from tests.support import KEY
+from core.web.stalls import dropping_stalled_readers
+from tests.support import AUTH, KEY
 from tests.support.processes import free_port, wait_for
 
 HEAD = (
@@ -31,7 +35,33 @@ def waiting(home, monkeypatch):
         finally:
             history.append("stopped")
 
-    server = uvicorn.Server(uvicorn.Config(app, port=free_port(), ws="none", log_config=None))
+    @app.post("/v1/wait/{name}")
+    async def wait_by_name(name: str, body: Request) -> Reply:
+        return await wait(body)
+
+    @app.post("/v1/upload")
+    async def wait_with_file(file: UploadFile) -> Reply:
+        return await wait(Request())
+
+    @app.get("/v1/endless")
+    async def endless():
+        async def body():
+            try:
+                while True:
+                    yield bytes(65_536)
+                    await asyncio.sleep(0)
+            finally:
+                history.append("stopped")
+
+        return StreamingResponse(body())
+
+    options = {
+        "ws": "none",
+        "log_config": None,
+        "date_header": False,
+        "http": dropping_stalled_readers(0.2),
+    }
+    server = uvicorn.Server(uvicorn.Config(app, port=free_port(), **options))
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     wait_for(lambda: server.started)
@@ -41,9 +71,19 @@ def waiting(home, monkeypatch):
     thread.join(30)
 
 
-def test_work_stops_when_its_client_leaves(waiting):
+def on_the_wire(method, path, **content):
+    request = httpx.Request(method, f"http://x{path}", headers=AUTH, **content)
+    headers = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
+    return f"{method} {path} HTTP/1.1\r\n{headers}\r\n".encode() + request.read()
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [("wait", {"json": {}}), ("wait/named", {"json": {}}), ("upload", {"files": {"file": b"x"}})],
+)
+def test_work_stops_when_its_client_leaves(waiting, path, content):
     connection, history = waiting
-    connection.sendall(HEAD + b"{}")
+    connection.sendall(on_the_wire("POST", f"/v1/{path}", **content))
     wait_for(lambda: history)
     connection.close()
     wait_for(lambda: history == ["started", "stopped"])
@@ -54,3 +94,20 @@ def test_a_stalled_body_is_refused(waiting):
     connection.sendall(HEAD + b"{")
     assert connection.recv(1024).startswith(b"HTTP/1.1 408")
     assert history == []
+
+
+def test_a_reader_that_stalls_is_dropped(waiting):
+    connection, history = waiting
+    connection.sendall(on_the_wire("GET", "/v1/endless"))
+    wait_for(lambda: history == ["stopped"])
+
+
+def test_head_gives_a_dated_head_alone_even_of_a_stream(waiting):
+    connection, history = waiting
+    connection.sendall(on_the_wire("HEAD", "/v1/endless"))
+    head = connection.recv(65_536)
+    assert head.startswith(b"HTTP/1.1 200") and head.endswith(b"\r\n\r\n")
+    assert head.count(b"\r\ndate: ") == 1
+    wait_for(lambda: history == ["stopped"])
+    connection.sendall(on_the_wire("GET", "/healthz"))
+    assert connection.recv(65_536).startswith(b"HTTP/1.1 200")

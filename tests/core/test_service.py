@@ -92,6 +92,7 @@ def test_a_reply_has_warnings_and_a_request_id(post):
         ('{"numbers": [1], "note": "\\ud800"}', 400, ""),
         (b'{"numbers": [1], "note": "\xff"}', 400, ""),
         pytest.param("[" * 10_000 + "]" * 10_000, 400, "", id="deep"),
+        pytest.param(f'{{"numbers": [{"1," * 10_000}1]}}', 413, "", id="many"),
         pytest.param(" " * 30_001, 413, "", id="large"),
     ],
 )
