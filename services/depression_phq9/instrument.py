@@ -1,6 +1,5 @@
 """The questionnaire itself: its questions, answers and bands (Kroenke et al., 2001)."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -75,41 +74,3 @@ BAND_OF_TOTAL: dict[Scheme, tuple[int, ...]] = {
     )
     for scheme, bands in BANDS.items()
 }
-
-_NOT_A_LETTER = re.compile(r"[\W\d_]+")
-_ANSWER_SPELLINGS = (
-    re.compile(r"notatall"),
-    re.compile(r"(on)?severaldays?"),
-    re.compile(r"(on)?(morethan|over)half(of)?(the)?days?"),
-    re.compile(r"(nearly|almost)everydays?"),
-)
-_DIFFICULTY_SPELLINGS = (
-    re.compile(r"not(atall)?difficult(atall)?|notatall"),
-    re.compile(r"somewhat(difficult)?"),
-    re.compile(r"very(difficult)?"),
-    re.compile(r"extremely(difficult)?"),
-)
-_NO_ANSWER_WORDS = re.compile(
-    r"\W*(refus|declin|prefer(red)? not|(i )?do(n.?| no)t know|dk\b|no (answer|response)"
-    r"|not (answered|applicable|asked)|unanswered|missing|skip|unknown|#null)",
-    re.IGNORECASE,
-)
-
-
-def answer_from_words(text: str) -> int | None:
-    """Read "Several days", also beside a number as in "2 - several days": the words decide."""
-    return _position(text, _ANSWER_SPELLINGS)
-
-
-def difficulty_from_words(text: str) -> int | None:
-    return _position(text, _DIFFICULTY_SPELLINGS)
-
-
-def is_no_answer(text: str) -> bool:
-    """Words such as "Refused" or "Prefer not to say"."""
-    return _NO_ANSWER_WORDS.match(text) is not None
-
-
-def _position(text: str, spellings: Sequence[re.Pattern[str]]) -> int | None:
-    letters = _NOT_A_LETTER.sub("", text).lower()
-    return next((i for i, spelling in enumerate(spellings) if spelling.fullmatch(letters)), None)

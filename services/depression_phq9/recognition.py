@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from services.depression_phq9.instrument import ITEM_LOINC, ITEMS
+from services.depression_phq9.instrument import ITEM_LOINC, ITEMS, SELF_HARM
+from services.depression_phq9.words import without_accents
 
 # Separate signs of each question. Rewordings keep two or more; the questions of other scales,
 # such as the GAD-7's "so restless that it is hard to sit still", share one at most.
@@ -36,10 +37,53 @@ _CUES = tuple(
         ),
     )
 )
+# The same two signs in the Spanish, Indonesian, Portuguese, French, German and Chinese forms.
+_FOREIGN_CUES = tuple(
+    tuple(re.compile(cue) for cue in cues)
+    for cues in (
+        (
+            r"\binteres(se)?\b|\binteret\b|minat|tertarik|[兴興]趣|提不起[劲勁]",
+            "placer|prazer|plaisir|freude|gairah|senang|[乐樂]趣|做(任何)?事",
+        ),
+        (
+            "deprimid|deprime|schwermut|murung|sedih|低落",
+            "esperanza|perspectiva|desanim|desesper|hoffnungslos|putus asa|[绝絕]望",
+        ),
+        (
+            "dormir|dormid|\\bsono\\b|schlafen|tidur|入睡",
+            "demasiado|mais do que|demais|trop|vermehrt|terlalu banyak|睡眠?[过過太]多",
+        ),
+        ("cansad|fatigue e|mudigkeit|lelah|疲[倦劳勞]", "energi[ae]|tenaga|[活精]力"),
+        (
+            "apetit[oe]|appetit\\b|nafsu makan|食[欲慾]|胃口",
+            "exceso|demasiado|demais|manger trop|zu essen|banyak makan|吃得?[太过過]多",
+        ),
+        (
+            "fracas|\\bnul\\b|perdant|versager|gagal|失[败敗]",
+            "famili[ae]|famille|keluarga|家人",
+        ),
+        (
+            "concentr[ae]r|concentracao|konzentr|konsentrasi|[专專]注|集中",
+            "televis[aie]|periodico|fernsehen|电视|電視",
+        ),
+        (
+            "lent[oai]|lentement|verlangsamt|lambat|[缓緩]慢",
+            "inquiet|agita|\\bagite|zappelig|gelisah|resah|坐立不安",
+        ),
+        (
+            r"muert|\bmort[oa]?\b|mourir|\btot\b|\bmati\b|死",
+            "lastim|dano|ferir|faire du mal|leid zufugen|melukai|menyakiti|[伤傷]害",
+        ),
+    )
+)
 _NUMBER = re.compile(r"(?<=phq9)\d\d?(?!\d)|(?<!\d)\d\d?(?!\d)")
 _NHANES = re.compile(r"dpq0([1-9])0")
+_ITEM_9 = re.compile(r"(^|phq ?9? ?)(item|question|q) ?0?9\b|phq ?9 0?9\b|dpq090")
 _LOINC = re.compile(r"(?<!\d)\d{5}-\d(?!\d)")
-_TOTAL = re.compile(r"(phq ?9?|patient health questionnaire 9( item)?) ?(total|sum|score)( score)?")
+_SCALE = r"phq ?[89]?|patient health questionnaire [89]( item)?"
+_SUM = r"(tot(al)?|sum(me)?|score|skor|puntaje|puntuacion) ?(score|total|sum)?"
+_TOTAL = re.compile(rf"({_SCALE}) ?{_SUM}|{_SUM} ?(of )?({_SCALE})( score)?|44261 6")
+_ANY_TOTAL = re.compile(rf"{_SUM}|{_SCALE}|[总總]分")
 _LONGEST_HEADER = 1000
 _NUMBER_WITHIN = 30
 
@@ -67,6 +111,17 @@ def is_total(name: str) -> bool:
     return _TOTAL.fullmatch(_plain(name)) is not None
 
 
+def may_be_total(name: str) -> bool:
+    """A bare "total", which could also be another scale's."""
+    return _ANY_TOTAL.fullmatch(_plain(name)) is not None
+
+
+def may_be_item_9(name: str) -> bool:
+    text = _plain(name)
+    cues = (*_CUES[SELF_HARM], *_FOREIGN_CUES[SELF_HARM], _ITEM_9)
+    return ITEM_LOINC[SELF_HARM] in name or any(cue.search(text) for cue in cues)
+
+
 def numbered_runs(names: Sequence[str]) -> list[str]:
     """Describe runs such as D1 to D9, as a hint to someone who must name the columns."""
     runs: dict[str, dict[int, str]] = defaultdict(dict)
@@ -83,7 +138,7 @@ def loinc_codes(text: str) -> list[str]:
 
 def _plain(text: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[-_LONGEST_HEADER:])
-    return re.sub(r"[\W_]+", " ", spaced).strip().lower()
+    return re.sub(r"[\W_]+", " ", without_accents(spaced)).strip()
 
 
 def _by_code(names: Sequence[str]) -> Candidates:
@@ -126,7 +181,10 @@ def _by_wording(texts: Sequence[str]) -> Candidates:
     sure: Candidates = [[] for _ in range(ITEMS)]
     hinted: Candidates = [[] for _ in range(ITEMS)]
     for position, text in enumerate(texts):
-        signs = [sum(bool(cue.search(text)) for cue in cues) for cues in _CUES]
+        signs = [
+            max(sum(bool(cue.search(text)) for cue in cues) for cues in languages)
+            for languages in zip(_CUES, _FOREIGN_CUES, strict=True)
+        ]
         most = max(signs)
         if most and signs.count(most) == 1:
             (sure if most > 1 or "phq" in text else hinted)[signs.index(most)].append(position)

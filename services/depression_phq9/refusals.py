@@ -58,6 +58,6 @@ def _nested(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _without_nested(item: dict[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {"item": []}
+    flat: dict[str, Any] = {"item": [], "modifierExtension": None}
     answers = [answer | flat for answer in islice(_objects(item, "answer"), ITEMS)]
     return item | flat | {"answer": answers}

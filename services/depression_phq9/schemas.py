@@ -25,9 +25,8 @@ from services.depression_phq9.instrument import (
     Difficulty,
     Scheme,
     Severity,
-    answer_from_words,
-    difficulty_from_words,
 )
+from services.depression_phq9.words import answer_from_words, difficulty_from_words
 
 Instrument = Literal["phq9", "phq8", "phq2"]
 LENGTHS = {"phq9": ITEMS, "phq8": 8, "phq2": 2}
@@ -113,8 +112,10 @@ class Change(BaseModel):
     direction: Literal["improved", "unchanged", "worsened"] = Field(
         description="Unchanged unless the total moved by 5 points or more."
     )
-    response: bool = Field(description="The total fell by half or more.")
-    remission: bool = Field(description="The total is under 5.")
+    response: bool | None = Field(
+        description="The total fell by half or more. Null unless the previous one was 10 or more."
+    )
+    remission: bool | None = Field(description="The total is under 5. Null likewise.")
 
 
 class ScoreReply(Reply):

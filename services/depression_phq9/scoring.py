@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Problem
@@ -15,14 +16,16 @@ from services.depression_phq9.instrument import (
     MOST_PRORATED,
     SELF_HARM,
     TOP_ANSWER,
+    UNANSWERED,
     Answers,
     Scheme,
     Severity,
 )
-from services.depression_phq9.schemas import LENGTHS, Change, ScoreReply, ScoreRequest
+from services.depression_phq9.schemas import LENGTHS, Change, Instrument, ScoreReply, ScoreRequest
 
 Count = TypeVar("Count", int, NDArray[Any])
 
+NO_TOTAL = -1
 PHQ2_CUT_OFF = 3
 MEANINGFUL_CHANGE = 5
 REMISSION_BELOW = 5
@@ -109,12 +112,29 @@ def change(before: int, now: int) -> Change:
     direction: Literal["improved", "unchanged", "worsened"] = "unchanged"
     if abs(points) >= MEANINGFUL_CHANGE:
         direction = "worsened" if points > 0 else "improved"
+    was_raised = before >= CUT_OFF
     return Change(
         points=points,
         direction=direction,
-        response=before > 0 and 2 * now <= before,
-        remission=now < REMISSION_BELOW,
+        response=responded(before, now) if was_raised else None,
+        remission=remitted(now) if was_raised else None,
     )
+
+
+def responded(before: Count, now: Count) -> Any:
+    return 2 * now <= before
+
+
+def remitted(now: Count) -> Any:
+    return now < REMISSION_BELOW
+
+
+def form_totals(answers: NDArray[np.int8], instrument: Instrument, prorating: bool) -> NDArray[Any]:
+    """For many forms, in which a code from UNANSWERED up is no answer. NO_TOTAL if it has none."""
+    scored = answers[:, : LENGTHS[instrument]]
+    items, answered = scored.shape[1], (scored < UNANSWERED).sum(axis=1)
+    totals = prorate((scored * (scored < UNANSWERED)).sum(axis=1), answered.clip(min=1), items)
+    return np.where(items - answered > MOST_MISSING[instrument] * prorating, NO_TOTAL, totals)
 
 
 def _total(answers: Answers, instrument: str) -> int | None:

@@ -15,8 +15,8 @@ from services.depression_phq9.demographics import (
     age_group,
     nhanes_level,
 )
-from services.depression_phq9.instrument import is_no_answer
 from services.depression_phq9.surveys.columns import Column, Value
+from services.depression_phq9.words import is_no_answer
 
 MAX_LEVELS = 30
 _FEW_NUMBERS = 8  # Up to this many are codes for groups, even in a column of ages.

@@ -6,8 +6,14 @@ from uuid import uuid4
 
 from core.errors import FieldError, Problem
 from core.schemas import Notice
+from services.depression_phq9.fhir.context import observation_context, written
 from services.depression_phq9.fhir.reading import Reading, read_response
-from services.depression_phq9.fhir.resources import LOINC, BundleReply, QuestionnaireResponse
+from services.depression_phq9.fhir.resources import (
+    LOINC,
+    BundleReply,
+    QuestionnaireResponse,
+    valid_date_time,
+)
 from services.depression_phq9.instrument import (
     ANSWER_LOINC,
     ANSWER_WORDS,
@@ -33,6 +39,7 @@ def score_response(response: QuestionnaireResponse, link_ids: Sequence[str] = ()
         problem.errors = [FieldError(pointer="/item", detail=problem.detail)]
         raise
     warnings = [*scored.warnings, *_cautions(response, reading, scored)]
+    context = observation_context(response)
     total = {
         "code": _concept(LOINC, TOTAL_LOINC, _TOTAL_NAME),
         "valueQuantity": {
@@ -45,7 +52,10 @@ def score_response(response: QuestionnaireResponse, link_ids: Sequence[str] = ()
         "note": [{"text": warning.message} for warning in warnings],
     }
     return BundleReply(
-        entry=[_entry(response, part) for part in (total, _item_9(reading.answers[SELF_HARM]))],
+        entry=[
+            _entry(response, part | context)
+            for part in (total, _item_9(reading.answers[SELF_HARM]))
+        ],
         self_harm=scored.self_harm,
         warnings=warnings,
     )
@@ -66,7 +76,10 @@ def _cautions(
     if response.status not in _STATUS:
         message = "The response is not completed, so the Observations are preliminary."
         yield Notice(code="not_completed", message=message)
-    if not response.subject:
+    if "T" in (response.authored or "") and "T" not in valid_date_time(response.authored or ""):
+        message = "`authored` has no time zone, which FHIR requires, so only its date is kept."
+        yield Notice(code="no_time_zone", message=message)
+    if not written(response.subject):
         message = "The response has no subject, which US Core requires of an Observation."
         yield Notice(code="no_subject", message=message)
 
@@ -93,20 +106,10 @@ def _entry(response: QuestionnaireResponse, findings: dict[str, Any]) -> dict[st
         "status": _STATUS.get(response.status, "preliminary"),
         "category": [_concept(f"{_TERMS}/observation-category", "survey", "Survey")],
         **findings,
-        "subject": response.subject,
-        "encounter": response.encounter,
-        "effectiveDateTime": response.authored,
-        # An author may be a Device, which cannot be an Observation's performer.
-        "performer": response.author and not _is_device(response.author) and [response.author],
-        "derivedFrom": response.id and [{"reference": f"QuestionnaireResponse/{response.id}"}],
     }
     # FHIR allows no null and no empty list.
     resource = {name: value for name, value in observation.items() if value}
     return {"fullUrl": uuid4().urn, "resource": resource}
-
-
-def _is_device(reference: dict[str, Any]) -> bool:
-    return reference.get("type") == "Device" or "Device/" in str(reference.get("reference"))
 
 
 def _interpretation(positive: bool, text: str) -> dict[str, Any]:

@@ -13,10 +13,9 @@ from services.depression_phq9.instrument import (
     OPTIONS,
     SELF_HARM,
     TOTAL_LOINC,
-    answer_from_words,
-    is_no_answer,
 )
 from services.depression_phq9.recognition import find_items, is_total, loinc_codes
+from services.depression_phq9.words import answer_from_words, is_no_answer
 
 MAX_ITEMS = 2_000
 _WEIGHT_EXTENSIONS = ("/ordinalValue", "/itemWeight")

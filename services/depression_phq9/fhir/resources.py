@@ -1,8 +1,10 @@
 """The parts of FHIR's resources that scoring reads or writes. Other elements are ignored."""
 
-from typing import Literal
+import re
+from datetime import datetime
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
 from pydantic.alias_generators import to_camel
 
 from core.schemas import Reply, Request, WholeNumber
@@ -11,7 +13,38 @@ from services.depression_phq9.schemas import SelfHarm
 
 LOINC = "http://loinc.org"
 Json = dict[str, JsonValue]
-_DATE_TIME = r"^\d{4}(-\d\d(-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?)?)?$"
+_DATE_TIME = re.compile(
+    r"(?P<date>\d{4}(-\d\d(-\d\d)?)?)"
+    r"((?<=-\d\d-\d\d)T(?P<time>\d\d:\d\d)(?P<seconds>:\d\d(\.\d{1,9})?)?"
+    r"(?P<zone>Z|[+-]((0\d|1[0-3]):[0-5]\d|14:00))?)?",
+    re.ASCII,
+)
+
+
+def valid_date_time(text: str) -> str:
+    """As FHIR requires it. A time needs its seconds and a zone: without one, the date is left."""
+    try:
+        if not (parts := _DATE_TIME.fullmatch(text)):
+            raise ValueError
+        time = f"{parts['time'] or '00:00'}{parts['seconds'] or ':00'}"
+        datetime.fromisoformat(f"{parts['date']}-01-01"[:10] + f"T{time}")
+    except ValueError:
+        raise ValueError("Give a real date, or a time such as 2026-03-02T09:30:00+01:00") from None
+    return f"{parts['date']}T{time}{parts['zone']}" if parts["zone"] else parts["date"]
+
+
+def _is_date_time(text: str) -> str:
+    valid_date_time(text)
+    return text
+
+
+def _refuse_modifiers(given: object) -> None:
+    if given:
+        raise ValueError("It may change what the answers mean, so FHIR forbids ignoring it")
+
+
+DateTime = Annotated[str, AfterValidator(_is_date_time)]
+Modifier = Annotated[JsonValue, AfterValidator(_refuse_modifiers)]
 
 
 class Element(Request):
@@ -26,33 +59,51 @@ class Extension(Element):
 class Coding(Element):
     code: str = ""
     display: str = ""
-    extension: list[Extension] = Field(default_factory=list)
+    extension: list[Extension] = Field(default_factory=list, fail_fast=True)
 
 
 class Quantity(Element):
     value: float | None = None
 
 
-class ItemAnswer(Element):
+class Identifier(Element):
+    use: Literal["usual", "official", "temp", "secondary", "old"] | None = None
+    type: Json | None = None
+    system: str = ""
+    value: str = ""
+
+
+class Reference(Element):
+    reference: str = ""
+    type: str = ""
+    identifier: Identifier | None = None
+    display: str = ""
+
+
+class Modifiable(Element):
+    modifier_extension: Modifier = None
+
+
+class ItemAnswer(Modifiable):
     value_coding: Coding | None = None
     value_string: str | None = None
     value_integer: WholeNumber | None = Field(default=None, gt=-(2**31), lt=2**31)
     value_decimal: float | None = None
     value_quantity: Quantity | None = None
     value_boolean: bool | None = None
-    item: list["ResponseItem"] = Field(default_factory=list)
+    item: list["ResponseItem"] = Field(default_factory=list, fail_fast=True)
 
 
-class ResponseItem(Element):
+class ResponseItem(Modifiable):
     link_id: str
     definition: str = ""
-    code: list[Coding] = Field(default_factory=list)
+    code: list[Coding] = Field(default_factory=list, fail_fast=True)
     text: str = ""
-    answer: list[ItemAnswer] = Field(default_factory=list)
-    item: list["ResponseItem"] = Field(default_factory=list)
+    answer: list[ItemAnswer] = Field(default_factory=list, fail_fast=True)
+    item: list["ResponseItem"] = Field(default_factory=list, fail_fast=True)
 
 
-class QuestionnaireResponse(Element):
+class QuestionnaireResponse(Modifiable):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [
@@ -76,11 +127,13 @@ class QuestionnaireResponse(Element):
     resource_type: Literal["QuestionnaireResponse"]
     id: str | None = Field(default=None, pattern=r"^[A-Za-z0-9.-]{1,64}$")
     status: Literal["in-progress", "completed", "amended", "entered-in-error", "stopped"]
-    subject: Json | None = None
-    encounter: Json | None = None
-    author: Json | None = None
-    authored: str | None = Field(default=None, pattern=_DATE_TIME)
-    item: list[ResponseItem] = Field(default_factory=list)
+    implicit_rules: Modifier = None
+    contained: list[Json] = Field(default_factory=list, max_length=100)
+    subject: Reference | None = None
+    encounter: Reference | None = None
+    author: Reference | None = None
+    authored: DateTime | None = None
+    item: list[ResponseItem] = Field(default_factory=list, fail_fast=True)
 
 
 class Bundle(BaseModel):

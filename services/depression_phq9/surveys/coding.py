@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from core.errors import Problem
 from core.tables import Row, Table
-from services.depression_phq9.instrument import OPTIONS, UNANSWERED, answer_from_words, is_no_answer
+from services.depression_phq9.instrument import OPTIONS, UNANSWERED
 from services.depression_phq9.surveys.columns import Column, read_value
+from services.depression_phq9.words import answer_from_words, is_no_answer
 
 Coding = Literal["0-3", "1-4"]
 UNREADABLE = UNANSWERED + 1

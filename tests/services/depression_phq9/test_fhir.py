@@ -86,6 +86,55 @@ def test_an_unrecognised_item_is_not_taken_for_a_skipped_one(send):
     assert send(items, 422)["errors"][0]["pointer"] == "/item/8"
 
 
+@pytest.mark.parametrize(
+    ("authored", "effective"),
+    [
+        ("2026", "2026"),
+        ("2026-03-02T09:30", "2026-03-02"),
+        ("2026-03-02T09:30:15", "2026-03-02"),
+        ("2026-03-02T09:30+07:00", "2026-03-02T09:30:00+07:00"),
+    ],
+)
+def test_a_time_is_written_as_fhir_requires(send, authored, effective):
+    assert observations(send(coded_items(), authored=authored))[0]["effectiveDateTime"] == effective
+
+
+MODIFIER = [{"url": "urn:example:answered-by-someone-else", "valueBoolean": True}]
+
+
+@pytest.mark.parametrize(
+    ("fields", "pointer"),
+    [
+        *(({"authored": bad}, "/authored") for bad in ("2026-13-45", "2026-02-30", "0000")),
+        *(({"authored": f"2026-03{bad}Z"}, "/authored") for bad in ("-02T25:00:00", "T09:30:00")),
+        ({"modifierExtension": MODIFIER}, "/modifierExtension"),
+        ({"implicitRules": "urn:example:rules"}, "/implicitRules"),
+        (
+            {"item": [*coded_items(), {"linkId": "a", "modifierExtension": MODIFIER}]},
+            "/item/9/modifierExtension",
+        ),
+        ({"subject": {"reference": "#absent"}}, "/subject"),
+        ({"subject": {"reference": "Practitioner/a"}}, "/subject"),
+        ({"subject": {"reference": 7}}, "/subject/reference"),
+        ({"encounter": {"reference": "Patient/a"}}, "/encounter"),
+    ],
+)
+def test_what_would_make_an_invalid_observation_is_refused(send, fields, pointer):
+    problem = send(coded_items(), 422, **fields)
+    assert (problem["errors"][0]["pointer"], problem["self_harm"]) == (pointer, True)
+
+
+def test_a_contained_subject_travels_with_what_it_refers_to(send):
+    clinic = {"resourceType": "Organization", "id": "o", "name": "Made-up clinic"}
+    patient = {"resourceType": "Patient", "id": "p", "managingOrganization": {"reference": "#o"}}
+    device = {"resourceType": "Device", "id": "d"}
+    people = {"subject": {"reference": "#p"}, "author": {"reference": "#d"}}
+    bundle = send(coded_items(), contained=[clinic, patient, device], **people)
+    for observation in observations(bundle):
+        assert observation["contained"] == [patient, clinic]
+        assert "performer" not in observation
+
+
 def test_entered_in_error_is_refused(send):
     assert send(coded_items(), 422, status="entered-in-error")["code"] == "entered_in_error"
 

@@ -31,7 +31,37 @@ REWORDED = [
 ]
 TOPICS = ["interest", "down", "sleep", "tired", "appetite", "guilt", "focus", "moving", "suicide"]
 STEM = "Over the last 2 weeks, how often have you been bothered by the following?"
+TRANSLATED = {
+    "spanish": "Poco interés o placer en hacer cosas|Se ha sentido decaído(a), deprimido(a) o sin "
+    "esperanzas|Dificultad para quedarse dormido(a), o ha dormido demasiado|Se ha sentido "
+    "cansado(a) o con poca energía|Sin apetito o ha comido en exceso|Es un fracaso o ha quedado "
+    "mal con su familia|Dificultad para concentrarse, como al leer el periódico|Ha hablado tan "
+    "lento, o ha estado muy inquieto(a)|Estaría mejor muerto(a), o de lastimarse",
+    "indonesian": "Kurang tertarik atau bergairah|Merasa murung atau putus asa|Sulit tidur, atau "
+    "terlalu banyak tidur|Merasa lelah atau kurang bertenaga|Kurang nafsu makan atau terlalu "
+    "banyak makan|Merasa gagal atau mengecewakan keluarga|Sulit berkonsentrasi, misalnya menonton "
+    "televisi|Bergerak sangat lambat, atau gelisah|Merasa lebih baik mati atau ingin melukai diri",
+    "portuguese": "Pouco interesse ou pouco prazer|Deprimido/a ou sem perspectiva|Dificuldade para "
+    "pegar no sono, ou dormir mais do que de costume|Cansado/a ou com pouca energia|Falta de "
+    "apetite ou comendo demais|É um fracasso ou decepcionou sua família|Dificuldade para se "
+    "concentrar, como ver televisão|Lentidão, ou estar tão agitado/a|Pensar em se ferir ou que "
+    "seria melhor estar morto/a",
+    "french": "Peu d’intérêt ou de plaisir|Être triste, déprimé(e) ou désespéré(e)|Difficultés à "
+    "s’endormir, ou dormir trop|Se sentir fatigué(e) ou manquer d’énergie|Avoir peu d’appétit ou "
+    "manger trop|Le sentiment d’être nul(le), ou d’avoir déçu sa famille|Du mal à se concentrer, "
+    "pour regarder la télévision|Parler si lentement, ou être si agité(e)|Penser qu’il vaudrait "
+    "mieux mourir ou se faire du mal",
+    "german": "Wenig Interesse oder Freude|Schwermut oder Hoffnungslosigkeit|Schwierigkeiten ein- "
+    "oder durchzuschlafen oder vermehrter Schlaf|Müdigkeit oder keine Energie|Verminderter Appetit "
+    "oder Bedürfnis zu essen|Ein Versager zu sein oder die Familie enttäuscht zu haben|Sich zu "
+    "konzentrieren, z.B. beim Fernsehen|Verlangsamt, oder zappelig|Gedanken, dass Sie lieber tot "
+    "wären oder sich Leid zufügen möchten",
+    "chinese": "做事时提不起劲或没有兴趣|感到心情低落、沮丧或绝望|入睡困难或睡眠过多|"
+    "感觉疲倦或没有活力|食欲不振或吃太多|觉得自己很失败，或让家人失望|对事物专注有困难，例如看电视|"
+    "动作缓慢，或坐立不安|有不如死掉或伤害自己的念头",
+}
 HEADERS = {
+    **{language: questions.split("|") for language, questions in TRANSLATED.items()},
     "wording": QUESTIONS,
     "numbered wording": [f" {i}. {q.upper()}? " for i, q in zip(NINE, QUESTIONS, strict=True)],
     "grid": [f"{STEM} [{question}]" for question in QUESTIONS],

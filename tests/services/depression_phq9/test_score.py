@@ -102,10 +102,12 @@ def test_the_short_forms_stand_alone(post):
     [
         (20, 10, "improved", True, False),
         (19, 10, "improved", False, False),
-        (9, 5, "unchanged", False, False),
-        (9, 4, "improved", True, True),
-        (5, 10, "worsened", False, False),
-        (0, 0, "unchanged", False, True),
+        (10, 6, "unchanged", False, False),
+        (10, 4, "improved", True, True),
+        (9, 4, "improved", None, None),
+        (5, 10, "worsened", None, None),
+        (0, 4, "unchanged", None, None),
+        (4, 2, "unchanged", None, None),
     ],
 )
 def test_change_between_visits(post, before, now, direction, response, remission):
