@@ -1,6 +1,7 @@
 """What a child runs for `core.children.files`. It imports little, as a first start waits for it."""
 
 import os
+import resource
 import traceback
 from collections.abc import Callable, Iterable
 from multiprocessing.connection import Connection
@@ -18,6 +19,7 @@ def produce(
     with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
         for stream in _STANDARD_STREAMS:
             os.dup2(nowhere.fileno(), stream)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would keep it.
     try:
         results = function(*arguments)
         for result in results if is_many else [results]:

@@ -4,19 +4,21 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 
 from core.errors import Problem
-from core.tables.grid import Grid, Record
+from core.tables.grid import Grid, Record, Run
 from core.tables.header import (
     Expect,
     extent,
     find_header,
+    first_records,
     is_wordy,
     readable,
     split_header,
 )
 from core.tables.limits import (
+    HEAD_CHARACTERS,
     HEAD_ROWS,
     MAX_ROW_CHARACTERS,
     bad_row,
@@ -28,7 +30,6 @@ from core.tables.limits import (
 _NONE = "\x1f"
 _SEPARATORS = "\t;,|"
 _FENCE = re.compile(r"```(csv|tsv|text)?")  # Around a table that was copied from Markdown.
-_HEAD_CHARACTERS = 500_000
 _MAX_REREAD_LINES = 100_000
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
@@ -37,15 +38,21 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 class _Lines:
     """Feeds the csv module, and keeps the current row's lines in case its quotes are broken."""
 
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines = lines
-        self._again: deque[str] = deque()
-        self._reread = 0
+    def __init__(self, head: list[str], blocks: Iterable[list[str]] = ()) -> None:
+        self.blocks = iter(blocks)
+        self.pending = deque(head)
         self.current: list[str] = []
+        self.rows_read = 0
+        self._reread = 0
 
     def __iter__(self) -> Iterator[str]:
-        current, again, size = self.current, self._again, 0
-        while line := again.popleft() if again else next(self._lines, ""):
+        current, pending, size = self.current, self.pending, 0
+        while True:
+            if not pending:
+                pending.extend(next(self.blocks, ()))
+                if not pending:
+                    return
+            line = pending.popleft()
             size = size + len(line) if current else len(line)
             if size > MAX_ROW_CHARACTERS:
                 what = "A row (is a closing quote missing?)"
@@ -58,7 +65,7 @@ class _Lines:
         self._reread += len(self.current) - 1
         if self._reread > _MAX_REREAD_LINES:
             raise unreadable("Too many quotes in the file are never closed.")
-        self._again.extendleft(reversed(self.current[1:]))
+        self.pending.extendleft(reversed(self.current[1:]))
         return self.current[0].rstrip("\r\n")
 
 
@@ -86,31 +93,63 @@ def _with_leading_spaces(cells: list[str], lines: list[str], separator: str) -> 
     return [whole if whole.lstrip(" ") == cell else cell for whole, cell in pairs]
 
 
-def _records(source: Iterator[str], separator: str, is_padded: bool = False) -> Iterator[Record]:
-    lines = _Lines(source)
-    current, number, gap = lines.current, 0, f"{separator} "
+def _records(lines: _Lines, separator: str, is_padded: bool = False) -> Iterator[Record]:
+    current, gap = lines.current, f"{separator} "
     while True:
         try:
             for cells in _parse(lines, separator):
-                number += 1
+                lines.rows_read += 1
                 if not is_padded and (len(current) > 1 or gap in separator + current[0]):
                     cells = _with_leading_spaces(cells, current, separator)
                 current.clear()
                 if len(cells) == 1 and _FENCE.fullmatch(cells[0]):
                     continue
                 if cells and (cells[0].strip() or extent(cells)):
-                    yield number, cells
+                    yield lines.rows_read, cells
             return
         except csv.Error:
-            number += 1
-            mended = _mend(lines, separator, number)
+            lines.rows_read += 1
+            mended = _mend(lines, separator, lines.rows_read)
             current.clear()
             if isinstance(mended, Problem) or extent(mended):
-                yield number, mended
+                yield lines.rows_read, mended
+
+
+def _clean_rows(block: list[str], separator: str, is_padded: bool) -> list[list[str]] | None:
+    """The block's rows, unless any needs the care of `_records`."""
+    text = "".join(block)
+    if "```" in text or (' "' in text and not is_padded and _has_padded_quote(text, separator)):
+        return None
+    try:
+        rows = list(csv.reader(block, delimiter=separator, skipinitialspace=is_padded, strict=True))
+    except csv.Error:
+        return None
+    is_even = len(set(map(len, rows))) == 1
+    return rows if is_even and all(map(str.strip, map("".join, rows))) else None
+
+
+def _has_padded_quote(text: str, separator: str) -> bool:
+    return bool(re.search(rf'[\r\n{re.escape(separator)}] +"', f"\n{text}"))
+
+
+def _in_runs(
+    lines: _Lines, records: Iterator[Record], separator: str, is_padded: bool
+) -> Iterator[Record | Run]:
+    """The same as `records`, with each clean block as a whole."""
+    while True:
+        while not lines.pending and (block := next(lines.blocks, None)):
+            if rows := _clean_rows(block, separator, is_padded):
+                yield Run(lines.rows_read + 1, rows)
+                lines.rows_read += len(rows)
+            else:
+                lines.pending.extend(block)
+        if (record := next(records, None)) is None:
+            return
+        yield record
 
 
 def _head_rows(head: list[str], separator: str) -> list[list[str]]:
-    return readable(list(islice(_records(iter(head), separator), HEAD_ROWS)))
+    return readable(list(islice(_records(_Lines(head), separator), HEAD_ROWS)))
 
 
 def _is_padded(head: list[str], separator: str, expect: Expect) -> bool:
@@ -136,35 +175,36 @@ def _judge(head: list[str], separator: str, expect: Expect) -> tuple[int, int, i
     return header.matches, fitting, exact
 
 
-def read_delimited(lines: Iterator[str], expect: Expect) -> Grid:
+def _head(lines: list[str], blocks: Iterator[list[str]]) -> list[str]:
+    """Enough of the top to judge by. `lines` gets these, and the rest of their blocks."""
     head: list[str] = []
     size = filled = 0
-    for line in lines:
-        head.append(line)
-        size += len(line)
-        filled += not line.isspace()
-        if filled > 2 * HEAD_ROWS or (size > _HEAD_CHARACTERS and len(head) > 2):
-            break
+    for block in blocks:
+        lines += block
+        for line in block:
+            head.append(line)
+            size += len(line)
+            filled += not line.isspace()
+            if filled > 2 * HEAD_ROWS or (size > HEAD_CHARACTERS and len(head) > 2):
+                return head
+    return head
+
+
+def read_delimited(blocks: Iterator[list[str]], expect: Expect) -> Grid:
+    taken: list[str] = []
+    head = _head(taken, blocks)
     if declared := re.fullmatch(r'"?sep=([^"\s]|\t)"?\s*', head[0] if head else "", re.IGNORECASE):
-        separator, head[0] = declared[1], "\n"
+        separator = declared[1]
+        head[0] = taken[0] = "\n"
     else:
         present = [mark for mark in _SEPARATORS if any(mark in line for line in head)]
         separator = max([*present, _NONE], key=lambda mark: _judge(head, mark, expect))
-    records = _records(chain(head, lines), separator, _is_padded(head, separator, expect))
-    first = _first_records(records)
+    lines, is_padded = _Lines(taken, blocks), _is_padded(head, separator, expect)
+    records = _records(lines, separator, is_padded)
+    first = first_records(records)
     if not (rows := readable(first)):
         raise unreadable("The file has no rows.")
     header = find_header(rows, expect)
-    grid = split_header(first, records, header)
+    grid = split_header(first, _in_runs(lines, records, separator, is_padded), header)
     grid.separator = separator
     return grid
-
-
-def _first_records(records: Iterator[Record]) -> list[Record]:
-    first, size = [], 0
-    for record in islice(records, HEAD_ROWS):
-        first.append(record)
-        size += sum(map(len, record[1])) if isinstance(record[1], list) else 0
-        if size > _HEAD_CHARACTERS and len(first) > 4:
-            break
-    return first

@@ -4,10 +4,11 @@ import re
 import statistics
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
-from core.tables.grid import Grid, Record
-from core.tables.names import normalise
+from core.names import normalise
+from core.tables.grid import Grid, Record, Run
+from core.tables.limits import HEAD_CHARACTERS, HEAD_ROWS
 from core.tables.numerals import is_number
 
 # Column names to look for, or a function that scores a row as the header (0 or False: it isn't).
@@ -108,7 +109,7 @@ def _is_second_header(names: list[str], cells: list[str], below: list[str]) -> b
     return repeats > 1 or continues
 
 
-def split_header(head: list[Record], rest: Iterator[Record], header: Header) -> Grid:
+def split_header(head: list[Record], rest: Iterator[Record | Run], header: Header) -> Grid:
     """Turn a file's first records, none of them empty, and the rest into columns and data."""
     rows = readable(head)
     names = [cell.strip() for cell in rows[header.position]]
@@ -131,11 +132,23 @@ def split_header(head: list[Record], rest: Iterator[Record], header: Header) -> 
         taken += 1
     numbers = [index for index, (_, found) in enumerate(head) if isinstance(found, list)]
     data = chain(head[numbers[taken - 1] + 1 :], rest)
-    return Grid(names, data, descriptions, preamble=rows[: header.position])
+    above = rows[: header.position]
+    return Grid(names, data, descriptions, preamble=above, skipped_rows=numbers[header.position])
 
 
 def _is_rule(cells: list[str]) -> bool:
     return all(_RULE.fullmatch(cell) and len(cell) > 2 for cell in _filled(cells))
+
+
+def first_records(records: Iterator[Record]) -> list[Record]:
+    """Those among which the header must be."""
+    first, size = [], 0
+    for record in islice(records, HEAD_ROWS):
+        first.append(record)
+        size += sum(map(len, record[1])) if isinstance(record[1], list) else 0
+        if size > HEAD_CHARACTERS and len(first) > 4:
+            break
+    return first
 
 
 def readable(records: Sequence[Record]) -> list[list[str]]:

@@ -1,10 +1,15 @@
 """JSON Lines, or one JSON array of objects. Keys are columns."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from typing import BinaryIO, cast
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
-from core.tables.grid import Grid, Record, as_text
+from core.native.cells import as_text, packets
+from core.tables.apart import grid_parts, read_apart
+from core.tables.grid import Grid, Record
 from core.tables.limits import (
     MAX_COLUMNS,
     MAX_JSON_ARRAY_CHARACTERS,
@@ -12,8 +17,17 @@ from core.tables.limits import (
     too_large,
     unreadable,
 )
+from core.tables.text import read_lines
 
 _Objects = Iterable[tuple[int, object]]
+# A document is parsed whole, into thirty times its size at worst. A larger one needs a child.
+_HARMLESS_BYTES = 256 * 1024
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list | dict):
+        return to_json(value, inf_nan_mode="null").decode()
+    return as_text(value)
 
 
 def _each_line(lines: Iterator[str]) -> _Objects:
@@ -57,7 +71,7 @@ def _grid(objects: Callable[[], _Objects]) -> Grid:
     def records() -> Iterator[Record]:
         for number, found in objects():
             if isinstance(found, dict):
-                yield number, [as_text(found.get(key)) for key in keys]
+                yield number, [_cell(found.get(key)) for key in keys]
             else:
                 yield (
                     number,
@@ -71,6 +85,21 @@ def read_json_lines(lines: Callable[[], Iterator[str]]) -> Grid:
     return _grid(lambda: _each_line(lines()))
 
 
-def read_json_document(lines: Iterator[str]) -> Grid:
-    objects = _whole(lines)
+def read_json_document(file: BinaryIO, encoding: str, stack: ExitStack) -> Grid:
+    if file.seek(0, os.SEEK_END) <= _HARMLESS_BYTES:
+        return _document(file, encoding)
+    advice = "Write one object on each line (JSON Lines)."
+    with closing(read_apart(_document_packets, file, encoding, advice=advice)) as messages:
+        records, columns = grid_parts(messages, stack)
+    return Grid(columns, records)
+
+
+def _document(file: BinaryIO, encoding: str) -> Grid:
+    objects = _whole(read_lines(file, encoding, MAX_JSON_ARRAY_CHARACTERS))
     return _grid(lambda: objects)
+
+
+def _document_packets(file: BinaryIO, encoding: str) -> Iterator[list[str] | bytes]:
+    grid = _document(file, encoding)
+    yield grid.columns
+    yield from packets(cast(Iterator[Record], grid.records))

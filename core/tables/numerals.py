@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from core.tables.grid import Stored
+from core.native.cells import Stored
 
 _MISSING = frozenset(
     ["", ".", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"]
@@ -25,6 +25,8 @@ class AmbiguousNumberError(ValueError):
 
 
 def _tidy(text: str) -> str:
+    if len(text := text.strip()) > _LONGEST:  # No number, and normalising is quadratic.
+        return text
     return unicodedata.normalize("NFKC", text).strip().lower().replace("\u2212", "-")
 
 

@@ -1,18 +1,25 @@
 """A table's columns, its stream of rows, and its cells as numbers or JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
 from core.errors import Problem
+from core.names import normalise
+from core.schemas import Notice
 from core.tables import numerals
-from core.tables.grid import Grid, Record
+from core.tables.grid import Grid, Record, Run
 from core.tables.header import extent
 from core.tables.limits import HEAD_ROWS, MAX_COLUMNS, bad_row, too_large
-from core.tables.names import normalise
+from core.tables.text import BLOCK_CHARACTERS, encoding_notice
 
+_BLOCK_ROWS = 10_000
+_BLOCK_CELLS = 500_000
+_HELD_CHARACTERS = 4_000_000
 _TOTALS = frozenset(
     case(f"{word}{colon}")
     for word in ("total", "totals", "grand total", "sum")
@@ -28,22 +35,77 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def _without_total(records: Iterator[Record]) -> Iterator[Record]:
+class Block(NamedTuple):
+    """Some thousands of rows, by column."""
+
+    numbers: list[int]
+    cells: dict[int, list[str]]
+    # Each malformed row, with how many of the block's good rows come before it.
+    problems: list[tuple[int, Problem]]
+
+
+def _without_total(records: Iterator[Record | Run]) -> Iterator[Record | Run]:
     """Leave out a last row that sums the columns."""
     held = None
     for record in records:
         if held:
             yield held
             held = None
-        cells = record[1]
-        if isinstance(cells, list) and cells[0] in _TOTALS and _are_sums(cells[1:]):
+        if isinstance(record, Run) and record.rows[-1][0] in _TOTALS:
+            if record.rows[:-1]:
+                yield Run(record.first, record.rows[:-1])
+            record = record.first + len(record.rows) - 1, record.rows[-1]
+        if isinstance(record, Run) or isinstance(cells := record[1], Problem):
+            yield record
+        elif cells[0] in _TOTALS and _are_sums(cells[1:]):
             held = record
         else:
             yield record
 
 
+def _notices(grid: Grid) -> Iterator[Notice]:
+    if grid.assumed_encoding:
+        yield encoding_notice(grid.assumed_encoding)
+    if count := grid.skipped_rows:
+        rows = "1 row above the header was" if count == 1 else f"{count} rows above the header were"
+        yield Notice(code="rows_skipped", message=f"{rows} skipped.")
+    if grid.unread_sheets:
+        read = (
+            f"Only sheet '{grid.sheet}' was read, and {len(grid.unread_sheets)} more fit as well."
+        )
+        yield Notice(code="sheets_not_read", message=f"{read} Choose one with `sheet`.")
+
+
 def _are_sums(cells: list[str]) -> bool:
     return extent(cells) > 0 and all(numerals.is_number(cell) for cell in cells if cell.strip())
+
+
+_Part = Row | Problem | Run
+
+
+def _size(part: _Part) -> int:
+    if isinstance(part, Run):  # Only its last row can be longer than a block of text.
+        return BLOCK_CHARACTERS + len("".join(part.rows[-1]))
+    return len("".join(part.cells)) if isinstance(part, Row) else 0
+
+
+def _first_parts(parts: Iterator[_Part]) -> list[_Part]:
+    first, rows, size = [], 0, 0
+    for part in parts:
+        first.append(part)
+        rows += len(part.rows) if isinstance(part, Run) else 1
+        size += _size(part)
+        if rows >= HEAD_ROWS or size > _HELD_CHARACTERS:
+            break
+    return first
+
+
+def _rows(parts: Iterable[_Part]) -> Iterator[Row | Problem]:
+    for part in parts:
+        if isinstance(part, Run):
+            yield from map(Row._make, enumerate(part.rows, part.first))
+        else:
+            yield part
 
 
 class Table:
@@ -57,33 +119,70 @@ class Table:
         self.value_labels = grid.value_labels
         self.preamble = grid.preamble
         self.sheet = grid.sheet
-        # Other sheets that fit `expect` as well as this one. Callers warn about them.
+        self.sheets = grid.sheets
+        # Other sheets that fit `expect` as well as this one.
         self.unread_sheets = grid.unread_sheets
-        rows = self._shape(grid)
-        first = list(islice(rows, HEAD_ROWS))
+        # What was assumed or left out. Callers pass these on as warnings.
+        self.notices = list(_notices(grid))
+        parts = self._shape(grid)
+        first = _first_parts(parts)
         # The first rows, for a look at the data that doesn't use up the stream.
-        self.sample = [row for row in first if isinstance(row, Row)]
-        self._rows = chain(first, rows)
+        self.sample = [row for row in islice(_rows(first), HEAD_ROWS) if isinstance(row, Row)]
+        self._parts = chain(first, parts)
+        self._rows = _rows(self._parts)
         self._numbers = numerals.NumberReader([row.cells for row in self.sample], grid.separator)
 
-    def _shape(self, grid: Grid) -> Iterator[Row | Problem]:
+    def _shape(self, grid: Grid) -> Iterator[_Part]:
         width = len(self.columns)
         header = self.columns if width > 1 else None
-        for number, cells in _without_total(grid.records):
-            if not isinstance(cells, list):
-                yield cells
-            elif len(cells) == width:
-                if cells != header:  # Joined files repeat their header.
-                    yield Row(number, cells)
-            elif extent(cells) <= width:
-                yield Row(number, cells[:width] + [""] * (width - len(cells)))
-            else:
-                cause = f"has {extent(cells)} cells but the header has {width}"
-                yield bad_row(number, f"{cause}. Quote any cell that holds the separator")
+        for part in _without_total(grid.records):
+            if isinstance(part, Run) and len(part.rows[0]) == width and header not in part.rows:
+                yield part
+                continue
+            for number, cells in (
+                enumerate(part.rows, part.first) if isinstance(part, Run) else [part]
+            ):
+                if not isinstance(cells, list):
+                    yield cells
+                elif len(cells) == width:
+                    if cells != header:  # Joined files repeat their header.
+                        yield Row(number, cells)
+                elif extent(cells) <= width:
+                    yield Row(number, cells[:width] + [""] * (width - len(cells)))
+                else:
+                    cause = f"has {extent(cells)} cells but the header has {width}"
+                    yield bad_row(number, f"{cause}. Quote any cell that holds the separator")
 
     def rows_or_problems(self) -> Iterator[Row | Problem]:
         """The rows, with a Problem in the place of each that is malformed."""
         return self._rows
+
+    def count(self) -> int:
+        """How many `rows_or_problems` would give. It uses up the stream."""
+        return sum(len(part.rows) if isinstance(part, Run) else 1 for part in self._parts)
+
+    def blocks(self, columns: Iterable[int]) -> Iterator[Block]:
+        """These columns' cells, with no work for each row of a clean file. Or else iterate rows."""
+        getters = {column: itemgetter(column) for column in columns}
+        most = min(_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(getters)))
+        block, size = Block([], {column: [] for column in getters}, []), 0
+        for part in self._parts:
+            if isinstance(part, Problem):
+                block.problems.append((len(block.numbers), part))
+            elif isinstance(part, Row):
+                block.numbers.append(part.number)
+                for column, cells in block.cells.items():
+                    cells.append(part.cells[column])
+            else:
+                block.numbers.extend(range(part.first, part.first + len(part.rows)))
+                for column, cells in block.cells.items():
+                    cells += map(getters[column], part.rows)
+            size += _size(part)
+            if len(block.numbers) + len(block.problems) >= most or size > _HELD_CHARACTERS:
+                yield block
+                block, size = Block([], {column: [] for column in getters}, []), 0
+        if block.numbers or block.problems:
+            yield block
 
     def __iter__(self) -> Iterator[Row]:
         for row in self._rows:
@@ -91,10 +190,13 @@ class Table:
                 raise row
             yield row
 
+    @cached_property
+    def _plain_names(self) -> list[list[str]]:
+        return [list(map(normalise, names)) for names in (self.columns, self.descriptions)]
+
     def find(self, *aliases: str) -> int | None:
         """The column of the first alias that names one, or else that describes one."""
-        for names in (self.columns, self.descriptions):
-            plain = [normalise(name) for name in names]
+        for names, plain in zip((self.columns, self.descriptions), self._plain_names, strict=True):
             for alias in aliases:
                 wanted = normalise(alias)
                 found = [index for index, name in enumerate(plain) if name and name == wanted]

@@ -1,8 +1,9 @@
 import csv
 import io
+from unittest import mock
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import Problem
@@ -143,3 +144,72 @@ def test_any_bytes_give_rows_or_a_clear_refusal(data):
         assert 400 <= problem.status < 500
     else:
         assert all(len(row) == len(header) for row in rows)
+
+
+ODD_LINES = [
+    "",
+    " , ",
+    "a,b",
+    "Total,3",
+    "```",
+    '"x\ny",1',
+    ' "q, r",1',
+    "1, 2",
+    "1,2,3",
+    "1",
+    '"open,1',
+]
+
+
+def everything(table):
+    return [str(row) if isinstance(row, Problem) else row for row in table.rows_or_problems()]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from(["p,1", '"p ""q""",2'] * 6 + ODD_LINES), max_size=25),
+    st.sampled_from(["a,b", "a, b"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.integers(1, 30),
+)
+def test_runs_and_blocks_give_what_reading_row_by_row_does(lines, header, ending, size):
+    data = ending.join([header, *["p,1"] * 6, *lines])
+    with opened(data, expect=["a", "b"]) as table:
+        slowly = everything(table)
+    with (
+        mock.patch("core.tables.text.BLOCK_CHARACTERS", size),
+        mock.patch("core.tables.delimited.HEAD_ROWS", 2),
+        mock.patch("core.tables.header.HEAD_ROWS", 4),
+        mock.patch("core.tables.table._BLOCK_ROWS", 5),
+    ):
+        with opened(data, expect=["a", "b"]) as table:
+            assert everything(table) == slowly
+        with opened(data, expect=["a", "b"]) as table:
+            assert table.count() == len(slowly)
+        joined = []
+        with opened(data, expect=["a", "b"]) as table:
+            for numbers, cells, problems in table.blocks([1, 0]):
+                rows = list(
+                    zip(numbers, map(list, zip(cells[0], cells[1], strict=True)), strict=True)
+                )
+                for place, problem in reversed(problems):
+                    rows.insert(place, str(problem))
+                joined += rows
+    assert joined == slowly
+
+
+def test_an_assumed_encoding_and_skipped_rows_are_reported():
+    data = "Обзор\n\nSite:,North\nid,name\n1,Юлия\n".encode("cp1251")
+    with opened(data) as table:
+        assumed, skipped = table.notices
+    assert "read as Windows-1252" in assumed.message
+    assert skipped.message == "2 rows above the header were skipped."
+    with opened(data, encoding="windows-1251") as table:
+        assert (table.sample[0].cells, table.notices) == (["1", "Юлия"], [skipped])
+    assert read(CLEAN.encode("utf-8-sig"), encoding="windows-1251") == ROWS
+
+
+def test_a_name_or_a_number_of_a_million_combining_marks_is_read_promptly():
+    marks = "a" + "\u0301" * 400_000 + "\u0316" * 400_000  # Hours, if normalised whole.
+    with opened(f"{marks},b\n{marks},1\n") as table, pytest.raises(Problem, match="not a number"):
+        table.number(table.sample[0], table.require("a"))

@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import io
+import json
 import zipfile
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pyreadstat
 import pytest
 
 from core.errors import Problem
-from core.tables import open_table, opening, statistical
+from core.tables import archives, open_table, statistical
 from tests.core.tables.support import opened, read, refusal, workbook
 
 ROWS = [["id", "size"], ["a", "1"], ["b", "2.5"]]
@@ -54,6 +55,7 @@ def test_expect_picks_the_sheet_and_others_like_it_are_reported():
     data = workbook(big=[["x", "y"], *[[1, 2]] * 9], first=SHEET, second=[*SHEET, ["c", 3]])
     with opened(data, expect=["size"]) as table:
         assert (table.sheet, table.unread_sheets) == ("first", ["second"])
+        assert table.sheets == ["big", "first", "second"]
     assert len(read(data, sheet="Second")) == 4
     assert refusal(data, sheet="third").code == "missing_sheet"
 
@@ -88,20 +90,28 @@ def test_a_far_corner_is_refused_before_the_sheet_is_allocated():
 
 
 def test_one_long_string_in_many_cells_counts_each_time(monkeypatch):
-    monkeypatch.setattr("core.tables.sheet_size.MAX_INFLATED_BYTES", 100_000)
-    assert len(read(workbook(data=[["x" * 1000]] * 90))) == 90
-    assert refusal(workbook(data=[["x" * 1000]] * 101)).status == 413
+    monkeypatch.setattr("core.tables.apart._MEMORY_MIB", 30)
+    assert len(read(workbook(data=[["x" * 30_000]] * 90))) == 90
+    assert "30 MiB" in refusal(workbook(data=[["x" * 30_000] * 10] * 2_000)).detail
+
+
+def test_a_large_json_array_is_read_by_a_child_with_the_same_result():
+    rows = [{"id": f"p{number}", "size": 1.5, "list": [1, True]} for number in range(9_000)]
+    with opened(json.dumps([*rows, 7])) as table:
+        *good, bad = table.rows_or_problems()
+        assert good[-1] == (9_000, ["p8999", "1.5", "[1,true]"])
+        assert bad.code == "invalid_row"
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"a.csv": data})])
 def test_a_file_that_inflates_past_the_limit_is_refused(pack, monkeypatch):
-    monkeypatch.setattr(opening, "MAX_INFLATED_BYTES", 10_000)
+    monkeypatch.setattr(archives, "MAX_INFLATED_BYTES", 10_000)
     assert refusal(pack(b"a,b\n" * 2_501)).status == 413
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"a.csv": data})])
 def test_a_file_that_inflates_beyond_reason_is_refused_early(pack, monkeypatch):
-    monkeypatch.setattr(opening, "UNCHECKED_INFLATED_BYTES", 1_000)
+    monkeypatch.setattr(archives, "UNCHECKED_INFLATED_BYTES", 1_000)
     assert "300 times" in refusal(pack(b"a,b\n" * 500_000)).detail
     assert len(read(pack(b"a,b\n" + b"".join(b"%d,1\n" % n for n in range(999))))) == 1_000
 
@@ -141,10 +151,14 @@ def test_spss_labels_and_missing_codes(tmp_path, monkeypatch):
     assert found == [("Not at all", 1), ("2", 2), ("", None), ("Not at all", 1)]
 
 
-def test_a_crash_of_the_spss_library_is_a_refusal(tmp_path, monkeypatch):
-    (tmp_path / "crash.py").write_text("import os; os.write(1, b'[['); os.kill(os.getpid(), 9)")
-    monkeypatch.setattr(statistical, "_CHILD", tmp_path / "crash.py")
-    assert str(refusal(b"$FL2")) == "The SPSS file is damaged."
+def test_sas_transport_in_windows_1252_is_read_and_says_so(tmp_path):
+    frame = pd.DataFrame({"NAME": ["Ren#e"]})
+    pyreadstat.write_xport(frame, tmp_path / "survey", column_labels=["Doctor~s note"])
+    data = (tmp_path / "survey").read_bytes().replace(b"n#e", b"n\xe9e").replace(b"r~s", b"r\x92s")
+    with opened(data) as table:
+        assert (table.descriptions, table.sample[0].cells) == (["Doctor’s note"], ["Renée"])
+        assert [notice.code for notice in table.notices] == ["encoding_assumed"]
+    assert read(data, encoding="windows-1251")[1] == ["Renйe"]
 
 
 def test_sas_transport_zeros_are_zeros(tmp_path):
