@@ -5,12 +5,11 @@ from contextlib import aclosing
 from functools import partial
 from typing import Annotated
 
-from fastapi import FastAPI, File, Request, Response
+from fastapi import FastAPI, File, Response
 
 from core.batch import add_batch_route
 from core.events import EVENT_MEDIA_TYPE, Event, event_response
 from core.service import create_service
-from core.web.disconnects import CancelOnDisconnect
 from services.summarizer import batch, evaluation
 from services.summarizer.corpus import read_file
 from services.summarizer.engine import Engine
@@ -24,7 +23,7 @@ def create_app() -> FastAPI:
     app = create_service(
         "summarizer",
         description=DESCRIPTION,
-        models=engine.models,
+        models=engine.catalog.models,
         queues=[engine.quick, engine.slow],
     )
 
@@ -49,7 +48,7 @@ def create_app() -> FastAPI:
         read=batch.read,
         begin=partial(batch.begin, engine),
         result=BatchResult,
-        chunk=4,
+        chunk=batch.CHUNK,
         description="Summarise each row of a table with a `text` column, or one document: "
         "plain text, Markdown, HTML, PDF or docx.",
     )
@@ -59,13 +58,10 @@ def create_app() -> FastAPI:
         summary="Score the methods against reference summaries",
         description="Takes a table with `text` and `summary` columns, or IndoSum or Liputan6 JSON.",
     )
-    async def evaluate(
-        form: Annotated[evaluation.EvaluateForm, File()], request: Request
-    ) -> EvaluateReply:
+    async def evaluate(form: Annotated[evaluation.EvaluateForm, File()]) -> EvaluateReply:
         most = min(form.limit or evaluation.MAX_ARTICLES + 1, evaluation.MAX_ARTICLES + 1)
-        with CancelOnDisconnect(request.receive):
-            articles = await engine.quick.run(read_file, form.file.file, most)
-            evaluation.check_size(len(articles), form)
-            return await evaluation.evaluate(engine, articles, form)
+        articles = await engine.quick.run(read_file, form.file.file, most)
+        evaluation.check_size(len(articles), form)
+        return await evaluation.evaluate(engine, articles, form)
 
     return app

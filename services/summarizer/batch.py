@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from typing import get_args
 
 from pydantic import Field, ValidationError
 
@@ -11,26 +10,29 @@ from core.errors import Problem
 from core.schemas import Notice
 from core.tables import Row, Table
 from core.validation import invalid_request
+from services.summarizer.catalog import BATCH_VERSION_PATTERN
 from services.summarizer.corpus import COLUMNS, TITLE_COLUMNS, text_reader
-from services.summarizer.engine import Engine, Models
+from services.summarizer.engine import Engine
 from services.summarizer.extraction import extract
-from services.summarizer.lexicon import LEXICONS, Language
+from services.summarizer.lexicon import LEXICONS
 from services.summarizer.schemas import (
     MAX_TITLE_CHARACTERS,
     BatchResult,
     Method,
     Options,
+    SummarizeReply,
     SummarizeRequest,
 )
 
-# Each language has a model of its own, so a batch's version names one for each.
-_VERSION_SEPARATOR = "_"
-_NO_VERSION = "none"
+CHUNK = 16  # Rows that are answered at once.
 _LANGUAGE_NAMES = {lexicon.name.lower(): code for code, lexicon in LEXICONS.items()}
 
 
 class TextsForm(Options, BatchForm):
     method: Method = "extractive"
+    model_version: str | None = Field(
+        default=None, pattern=BATCH_VERSION_PATTERN, description="As an earlier batch gave it."
+    )
     return_text: bool = Field(default=False, description="Repeat each row's text as it was read.")
 
 
@@ -73,48 +75,17 @@ def read(upload: Upload[TextsForm]) -> Generator[Item[Task], None, None]:
 
 
 async def begin(engine: Engine, form: TextsForm) -> Answerer[Task]:
-    versions = await _versions(engine, form)
-    held: dict[Language, Models] = {}
-
-    async def choose(language: Language, method: Method, _: str | None) -> Models:
-        if language not in held:
-            held[language] = await engine.choose(language, method, versions.get(language))
-        return held[language]
-
-    async def answer_one(task: Task) -> BatchResult | Exception:
-        try:
-            reply = await engine.summarize(task.request, choose)
-        except Exception as error:
-            return error
-        reply.warnings += task.warnings
-        return BatchResult(**dict(reply), text=task.request.text if task.return_text else None)
+    held = await engine.catalog.hold(form.language, form.method, form.model_version)
 
     async def answer(tasks: list[Task]) -> list[BatchResult | Exception]:
-        return [await answer_one(task) for task in tasks]
+        replies = await engine.summarize_all([task.request for task in tasks], held.choose)
+        return list(map(_result, tasks, replies))
 
-    refusals = []
-    for language in versions:
-        try:
-            await choose(language, form.method, None)
-        except Problem as problem:
-            refusals.append(problem)
-        else:
-            names = (version or _NO_VERSION for version in versions.values())
-            return Answerer(_VERSION_SEPARATOR.join(names), answer)
-    raise refusals[0]  # No row could be answered.
+    return Answerer(held.version, answer, warnings=held.warnings)
 
 
-async def _versions(engine: Engine, form: TextsForm) -> dict[Language, str | None]:
-    languages: tuple[Language, ...] = (form.language,) if form.language else get_args(Language)
-    models = {language: engine.live_model(language, form.method) for language in languages}
-    for model in models.values():
-        if model.status().version is None:  # It may be loading.
-            await model.refresh()
-    live = {language: model.status().version for language, model in models.items()}
-    if form.model_version is None:
-        return live
-    pins = form.model_version.split(_VERSION_SEPARATOR)
-    if len(pins) != len(languages):
-        return dict.fromkeys(languages, form.model_version)
-    pinned = zip(languages, pins, strict=True)
-    return {one: live[one] if pin == _NO_VERSION else pin for one, pin in pinned}
+def _result(task: Task, reply: SummarizeReply | Exception) -> BatchResult | Exception:
+    if isinstance(reply, Exception):
+        return reply
+    reply.warnings += task.warnings
+    return BatchResult(**dict(reply), text=task.request.text if task.return_text else None)

@@ -1,4 +1,4 @@
-"""The three methods. Each adds sentences to a draft, and yields them as it does."""
+"""The methods that BART writes. Each adds sentences to a draft, and yields them as it does."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -6,12 +6,13 @@ from math import ceil
 
 from core.errors import Problem
 from services.summarizer.draft import Draft, copied, generated
+from services.summarizer.extractive import Brief, extractive
 from services.summarizer.faithfulness import Checker, Fault
 from services.summarizer.language import is_in_other_language
 from services.summarizer.lexicon import LEXICONS
 from services.summarizer.passages import Passage, divide
 from services.summarizer.schemas import SummarySentence
-from services.summarizer.selection import Budget, Ratings, select, usable
+from services.summarizer.selection import Budget, Ratings
 from services.summarizer.sentences import Sentence
 from services.summarizer.words import count_words
 from services.summarizer.writer import Writer
@@ -32,42 +33,25 @@ _FAULTS: dict[Fault, str] = {
 }
 
 
-def extractive(ratings: Ratings, budget: Budget, draft: Draft) -> Iterator[SummarySentence]:
-    document = ratings.document
-    chosen = [document.sentences[index] for index in select(ratings, budget)]
-    if not chosen:
-        shortest = document.words[usable(document)].min()
-        draft.warn(
-            "no_sentence_fits",
-            f"No whole sentence fits `max_words`. A summary needs at least {shortest} words.",
-        )
-    if any(sentence.guessed for sentence in chosen):
-        message = "Part of the text has no sentence marks, so its sentences' ends are a guess."
-        draft.warn("boundaries_guessed", message)
-    for sentence in chosen:
-        yield draft.add(copied(sentence))
+def abstractive(brief: Brief, draft: Draft, writer: Writer) -> Iterator[SummarySentence]:
+    if brief.focus:  # BART takes no instruction: it is steered by what it is given to read.
+        return hybrid(brief, draft, writer)
+    return _rewrite(brief.document.sentences, 1, brief, draft, writer)
 
 
-def abstractive(
-    ratings: Ratings, budget: Budget, draft: Draft, writer: Writer
-) -> Iterator[SummarySentence]:
-    return _rewrite(ratings.document.sentences, 1, ratings, budget, draft, writer)
-
-
-def hybrid(
-    ratings: Ratings, budget: Budget, draft: Draft, writer: Writer
-) -> Iterator[SummarySentence]:
-    sentences = hybrid_sentences(ratings, budget)
+def hybrid(brief: Brief, draft: Draft, writer: Writer) -> Iterator[SummarySentence]:
+    sentences = hybrid_sentences(brief)
     passages = max(1, sum(sentence.words for sentence in sentences) // HYBRID_PASSAGE_WORDS)
-    return _rewrite(sentences, passages, ratings, budget, draft, writer)
+    return _rewrite(sentences, passages, brief, draft, writer)
 
 
-def hybrid_sentences(ratings: Ratings, budget: Budget) -> list[Sentence]:
+def hybrid_sentences(brief: Brief) -> list[Sentence]:
     """What the forest hands to BART: a few times as many words as the summary may have."""
+    budget = brief.budget
     limits = [budget.words, budget.sentences and budget.sentences * SENTENCE_WORDS]
-    wanted = min(filter(None, limits), default=ratings.default_words())
+    wanted = min(filter(None, limits), default=brief.default_words)
     words = min(max(HYBRID_PASSAGE_WORDS, HYBRID_COMPRESSION * wanted), MAX_ABSTRACTIVE_WORDS)
-    return [ratings.document.sentences[index] for index in select(ratings, Budget(words))]
+    return [brief.document.sentences[index] for index in brief.best(Budget(words))]
 
 
 def check_abstractive_size(text: str) -> None:
@@ -82,18 +66,17 @@ def check_abstractive_size(text: str) -> None:
 def _rewrite(
     sentences: list[Sentence],
     fewest_passages: int,
-    ratings: Ratings,
-    budget: Budget,
+    brief: Brief,
     draft: Draft,
     writer: Writer,
 ) -> Iterator[SummarySentence]:
-    document = ratings.document
+    document, ratings, budget = brief.document, brief.ratings, brief.budget
     if (
         len(document.sentences) < FEWEST_SENTENCES_TO_REWRITE
         or document.total_words < FEWEST_WORDS_TO_REWRITE
     ):
         draft.warn("not_rewritten", "The text is too short to rewrite, so sentences are copied.")
-        yield from extractive(ratings, budget, draft)
+        yield from extractive(brief, draft)
         return
 
     readable = [one for one in sentences if not is_in_other_language(one.text, document.language)]
@@ -112,7 +95,7 @@ def _rewrite(
         draft.warn(
             "not_rewritten", "The model wrote no whole sentence that fits, so some are copied."
         )
-        yield from extractive(ratings, budget, draft)
+        yield from extractive(brief, draft)
 
 
 def _affordable(

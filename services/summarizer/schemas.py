@@ -12,6 +12,7 @@ from services.summarizer.words import count_words
 MAX_WORDS = 100_000
 MAX_CHARACTERS = 1_500_000
 MAX_TITLE_CHARACTERS = 1000
+MAX_FOCUS_CHARACTERS = 1000
 
 Method = Literal["extractive", "abstractive", "hybrid"]
 
@@ -32,6 +33,11 @@ class Options(BaseModel):
         default=None, description="An upper limit. Words are counted between spaces."
     )
     max_sentences: Annotated[WholeNumber, Field(ge=1, le=200)] | None = None
+    focus: str | None = Field(
+        default=None,
+        max_length=MAX_FOCUS_CHARACTERS,
+        description="A name, a subject or a question to steer the summary to.",
+    )
     beams: Annotated[WholeNumber, Field(ge=1, le=5)] = Field(
         default=1, description="BART's beam width. 1 is the fastest; the paper uses 5."
     )

@@ -4,7 +4,8 @@ from contextlib import aclosing
 
 from core.live import Loaded
 from core.manifest import Manifest
-from services.summarizer.engine import Engine, Models
+from services.summarizer.catalog import Models
+from services.summarizer.engine import Engine
 from services.summarizer.schemas import SummarizeRequest
 from tests.services.summarizer.test_methods import COST, REOPENS, ScriptedBart
 from tests.services.summarizer.texts import ENGLISH
@@ -30,7 +31,7 @@ def test_a_sentence_arrives_early_extractive_does_not_wait_and_leaving_stops_bar
 
     async def choose(language, method, version):
         return Models(
-            Loaded(forest, manifest), Loaded(bart, manifest) if method == "hybrid" else None
+            method, Loaded(forest, manifest), Loaded(bart, manifest) if method == "hybrid" else None
         )
 
     async def leave_after_one_sentence():

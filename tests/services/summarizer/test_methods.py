@@ -5,9 +5,9 @@ import re
 import pytest
 
 from services.summarizer import methods
-from services.summarizer.document import Document
 from services.summarizer.draft import Draft
-from services.summarizer.selection import Budget
+from services.summarizer.extractive import read_brief
+from services.summarizer.schemas import SummarizeRequest
 from services.summarizer.writer import Writer
 from tests.services.summarizer.texts import ENGLISH, INDONESIAN, made_up_sentences
 
@@ -37,9 +37,10 @@ class ScriptedBart:
 @pytest.fixture
 def write(forest):
     def write(bart, text=ENGLISH, method=methods.abstractive, **limits):
-        document, budget = Document.read(text, "en"), Budget(**limits)
-        draft = Draft(document, budget)
-        list(method(forest.rate(document), budget, draft, Writer(bart, "en", 1, lambda: False)))
+        limits = {f"max_{unit}": limit for unit, limit in limits.items()}
+        brief = read_brief(SummarizeRequest(text=text, **limits), "en", forest)
+        draft = Draft(brief.document, brief.budget)
+        list(method(brief, draft, Writer(bart, "en", 1, lambda: False)))
         return draft
 
     return write

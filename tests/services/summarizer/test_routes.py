@@ -82,7 +82,7 @@ def test_bart_is_awaited_with_503_and_then_serves_only_its_language(own_store, p
 
         version = publish_bart(own_store)
         reply = client.post(PATH, json=request).json()
-        assert reply["model_version"] == version
+        assert reply["model_version"].startswith(f"{version}.")
         # A random model writes nonsense, and none of it may reach the caller.
         assert reply["sentences"]
         assert all(sentence["text"] in ENGLISH for sentence in reply["sentences"])

@@ -6,12 +6,12 @@ from typing import Literal
 from core.errors import Problem
 from core.store import ModelStore
 from services.summarizer.corpus import Article
-from services.summarizer.document import Document
+from services.summarizer.extractive import read_brief
 from services.summarizer.forest import Forest
 from services.summarizer.lexicon import Language
 from services.summarizer.methods import hybrid_sentences
 from services.summarizer.passages import Passage
-from services.summarizer.selection import Budget
+from services.summarizer.schemas import SummarizeRequest
 
 Source = Literal["article", "forest"]
 
@@ -20,8 +20,8 @@ def sources(articles: Sequence[Article], source: Source, language: Language) -> 
     if source == "article":
         return [article.text for article in articles]
     forest = _live_forest(language)
-    ratings = (forest.rate(Document.read(each.text, language, each.title)) for each in articles)
-    return [Passage(hybrid_sentences(each, Budget())).text for each in ratings]
+    requests = (SummarizeRequest.model_construct(text=a.text, title=a.title) for a in articles)
+    return [Passage(hybrid_sentences(read_brief(one, language, forest))).text for one in requests]
 
 
 def _live_forest(language: Language) -> Forest:
