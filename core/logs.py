@@ -76,6 +76,7 @@ def configure_logging(service: str, settings: Settings) -> None:
     for handler in handlers:
         handler.setFormatter(JsonFormatter(service))
     logging.basicConfig(level=settings.log_level, handlers=handlers, force=True)
+    logging.raiseExceptions = False  # On a full disk, each line would print a traceback.
     logging.captureWarnings(True)
     # These quote pieces of a file or form that they cannot parse.
     for name in ("python_multipart", "pypdf", "bs4.dammit"):

@@ -33,6 +33,11 @@ def add_docs_page(app: FastAPI) -> None:
         )
 
 
+def sample_link(name: str) -> str:
+    """For a file route's description. The gateway's console serves the samples."""
+    return f"Try it with the sample [{name}](console/examples/{name})."
+
+
 def describe_keys_and_problems(document: dict[str, Any]) -> dict[str, Any]:
     """Give every `/v1` operation its security and error schemas, in place of FastAPI's 422."""
     components = document.setdefault("components", {})

@@ -12,9 +12,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from core import logs
+from core.disk import disk_full
 from core.errors import Problem, internal_error
 from core.metrics import LATENCY, REQUESTS
-from core.web.problems import problem_response
+from core.web.problems import SPOOL, problem_response
 
 REQUEST_ID_HEADER = b"x-request-id"
 CLIENT_LEFT = 499  # As nginx logs it. Never sent.
@@ -69,8 +70,8 @@ class Observe:
             if not isinstance(error, Problem):
                 log.exception("A request failed")
             if status == CLIENT_LEFT:
-                problem = error if isinstance(error, Problem) else internal_error()
-                await problem_response(problem)(scope, receive, send_with_id)
+                problem = error if isinstance(error, Problem) else disk_full(error, SPOOL)
+                await problem_response(problem or internal_error())(scope, receive, send_with_id)
         finally:
             self._record(scope, method, status, time.perf_counter() - started_at)
 

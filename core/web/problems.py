@@ -8,10 +8,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from core.disk import disk_full
 from core.errors import Problem
 from core.validation import invalid_request
 
 PROBLEM_MEDIA_TYPE = "application/problem+json"
+SPOOL = "a temporary file (TMPDIR)"
 
 
 def problem_response(problem: Problem) -> Response:
@@ -41,6 +43,8 @@ def answer_errors_as_problems(app: FastAPI) -> None:
     async def framework_refusal(_: Request, error: HTTPException) -> Response:
         if isinstance(error.__cause__, Problem):  # FastAPI wraps what reading a form raises.
             return problem_response(error.__cause__)
+        if full := disk_full(error, SPOOL):
+            return problem_response(full)
         code = HTTPStatus(error.status_code).name.lower()
         response = problem_response(Problem(error.status_code, code, error.detail))
         response.headers.update(error.headers or {})

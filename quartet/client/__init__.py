@@ -12,9 +12,10 @@ from quartet.client.battery import Battery
 from quartet.client.depression_text import DepressionText
 from quartet.client.errors import ApiError, QuartetError, Unreachable
 from quartet.client.management import Keys, Models, Training
+from quartet.client.packing import Files
 from quartet.client.phq9 import Phq9
 from quartet.client.summarizer import Summarizer
-from quartet.client.transport import File, Transport
+from quartet.client.transport import Transport
 
 __all__ = ["ApiError", "Client", "QuartetError", "Unreachable"]
 
@@ -61,15 +62,17 @@ class Client:
         self.models = Models(self._transport)
         self.keys = Keys(self._transport)
 
-    def batch(self, service: str, file: File, **options: Any) -> Batch[dict[str, Any]]:
+    def batch(self, service: str, file: Files, **options: Any) -> Batch[dict[str, Any]]:
         """As each service's own `batch`, for a service that is named at run time."""
         return Batch(self._transport, service, file, options)
 
     def status(self) -> types.StackReadiness:
         """Each service's readiness and models, also while some are down. It needs no key."""
         reply = self._transport.call("GET", "/readyz", answers=(503,))
+        if isinstance(reply, dict) and reply.keys() >= {"service", "ready", "models", "stuck"}:
+            reply = _as_stack(reply)
         if not isinstance(reply, dict) or "services" not in reply:
-            raise QuartetError(f"What answers at {self.url} is not a Quartet gateway.")
+            raise QuartetError(f"What answers at {self.url} is not a Quartet gateway or service.")
         return cast(types.StackReadiness, reply)
 
     def close(self) -> None:
@@ -80,6 +83,18 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _as_stack(alone: dict[str, Any]) -> dict[str, Any]:
+    """The readiness of a service that runs alone, in the gateway's form."""
+    service = {
+        "ready": alone["ready"],
+        "replicas": 1,
+        "ready_replicas": int(alone["ready"]),
+        "models": alone["models"],
+        "problem": f"Stuck: {', '.join(alone['stuck'])}." if alone["stuck"] else None,
+    }
+    return {"ready": alone["ready"], "services": {alone["service"]: service}}
 
 
 def _host_of(url: str) -> str:

@@ -1,14 +1,19 @@
 """A file's results as they arrive, resumed by itself if the stream breaks."""
 
 import json
+import os
 import time
 from collections.abc import Generator, Iterator, Mapping
-from typing import Any, Generic, TypeVar
+from pathlib import Path
+from typing import Any, BinaryIO, Generic, TypeVar
 
 from quartet.client.errors import ApiError, QuartetError, Unreachable
-from quartet.client.transport import File, Transport, backoff, form, lines_of, opened
+from quartet.client.packing import Files, packed
+from quartet.client.transport import Transport, backoff, form, lines_of
 
 Line = TypeVar("Line")
+
+_BLOCKS_TYPE = "application/vnd.quartet.blocks+ndjson"
 
 
 class Batch(Generic[Line]):
@@ -18,7 +23,7 @@ class Batch(Generic[Line]):
     """
 
     def __init__(
-        self, transport: Transport, service: str, file: File, options: Mapping[str, Any]
+        self, transport: Transport, service: str, file: Files, options: Mapping[str, Any]
     ) -> None:
         self._transport = transport
         self._path = f"/v1/{service}/batch"
@@ -30,40 +35,72 @@ class Batch(Generic[Line]):
         self.warnings: list[dict[str, str]] = []
 
     def __iter__(self) -> Iterator[Line]:
-        failures = 0
-        while True:
-            before = self._next
-            failure = yield from self._run()
-            if failure is None:
-                return
-            failures = 1 if self._next > before else failures + 1
-            is_final = isinstance(failure, ApiError) and failure.status != 503
-            if is_final or failures > self._transport.retries:
-                raise failure
-            time.sleep(backoff(failures))
+        return self._resuming({})
 
-    def _run(self) -> Generator[Line, None, QuartetError | None]:
+    def blocks(self) -> Iterator[dict[str, Any]]:
+        """The same lines by column, as `quartet predict` takes them. Their layout may change."""
+        return self._resuming({"Accept": _BLOCKS_TYPE})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the results as a .csv or .xlsx table, which appears whole or not at all."""
+        target = Path(path)
+        if (kind := target.suffix[1:].lower()) not in ("csv", "xlsx"):
+            raise QuartetError("A table's name must end with .csv or .xlsx.")
+        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+        try:
+            with packed(self._file) as upload, draft.open("wb") as file:
+                fields = form({**self._options, "format": kind})
+                content: dict[str, Any] = {
+                    "data": fields,
+                    "files": {"file": upload},
+                    "timeout": None,
+                }
+                with self._transport.open("POST", self._path, **content) as response:
+                    self._take_headers(response.headers)
+                    file.writelines(response.iter_bytes())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _resuming(self, headers: Mapping[str, str]) -> Iterator[Any]:
+        failures = 0
+        with packed(self._file) as upload:
+            while True:
+                before = self._next
+                failure = yield from self._run(upload, headers)
+                if failure is None:
+                    return
+                failures = 1 if self._next > before else failures + 1
+                is_final = isinstance(failure, ApiError) and failure.status != 503
+                if is_final or failures > self._transport.retries:
+                    raise failure
+                time.sleep(backoff(failures))
+
+    def _run(
+        self, upload: tuple[str, BinaryIO], headers: Mapping[str, str]
+    ) -> Generator[Any, None, QuartetError | None]:
         """Returns what cut the stream short, if anything. A refusal to start it is raised."""
-        fields = form({**self._options, "start": self._next, "model_version": self.model_version})
+        resumed = {"start": self._next, "model_version": self.model_version, "format": None}
+        fields = form({**self._options, **resumed})
         response = None
         try:
-            with (
-                opened(self._file) as file,
-                self._transport.open(
-                    "POST", self._path, data=fields, files={"file": file}
-                ) as response,
-            ):
-                self.model_version = response.headers.get("x-model-version")
-                if total := response.headers.get("x-total-count"):
-                    self.total = int(total)
+            with self._transport.open(
+                "POST", self._path, data=fields, files={"file": upload}, headers=headers
+            ) as response:
+                self._take_headers(response.headers)
                 for line in map(json.loads, lines_of(response)):
                     if "done" in line:
                         self.warnings = line["warnings"]
                         return None if line["done"] else ApiError(line["error"])
-                    self._next = line["index"] + 1
+                    self._next = line["index"] + (len(line["codes"]) if "codes" in line else 1)
                     yield line
         except Unreachable as failure:
             if response is None:
                 raise
             return failure
         return Unreachable("The results were cut off.")
+
+    def _take_headers(self, headers: Mapping[str, str]) -> None:
+        self.model_version = headers.get("x-model-version")
+        if total := headers.get("x-total-count"):
+            self.total = int(total)

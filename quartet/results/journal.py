@@ -1,31 +1,32 @@
-"""The lines received so far, on disk, so that an interrupted run goes on where it stopped."""
+"""The results received so far, on disk, so that an interrupted run goes on where it stopped."""
 
-import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from quartet.client.batch import Batch
+from core.results.blocks import Block, as_json
 
-FORMAT = 1
+FORMAT = 2
+
+
+class Versioned(Protocol):
+    model_version: str | None
 
 
 class Journal:
-    """JSON Lines. The first says which job and model version the others belong to."""
+    """JSON Lines. The first says which job and model version the blocks below belong to."""
 
-    def __init__(self, path: Path, service: str, source: Path, options: Mapping[str, Any]) -> None:
-        with source.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    def __init__(self, path: Path, job: Mapping[str, Any]) -> None:
         self.path = path
-        self._job = {"format": FORMAT, "service": service, "file": digest, "options": options}
+        self._job = {"format": FORMAT, **job}
         self.model_version: str | None = None
         self.count = 0
         self._size = 0
 
     def recover(self) -> None:
-        """Take up the whole lines of an earlier run, if it was of the same file and options."""
+        """Take up the whole blocks of an earlier run, if it was of the same job."""
         if not self.path.exists():
             return
         with self.path.open("rb") as file:
@@ -36,32 +37,30 @@ class Journal:
                     return
                 if not isinstance(content, dict):
                     return
-                if number == 0:
-                    if content.get("job") != self._job:
-                        return
+                if number:
+                    self.count += len(content["codes"])
+                elif content.get("job") == self._job:
                     self.model_version = content["model_version"]
-                self.count = number
+                else:
+                    return
                 self._size += len(line)
 
-    def record(self, batch: Batch[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-        """The batch's lines, each once it is saved. A refused batch leaves the disk as it was."""
-        lines = iter(batch)
-        first = list(islice(lines, 1))
+    def record(self, blocks: Iterable[Block], batch: Versioned) -> Iterator[Block]:
+        """The blocks, each once it is saved. A refused batch leaves the disk as it was."""
+        rest = iter(blocks)
+        first = list(islice(rest, 1))
         with self.path.open("ab") as file:
             file.truncate(self._size if self.count else 0)
             if not self.count:
-                file.write(encode({"job": self._job, "model_version": batch.model_version}))
-            for line in chain(first, lines):
-                file.write(encode(line))
+                head = {"job": self._job, "model_version": batch.model_version}
+                file.write(json.dumps(head).encode() + b"\n")
+            for block in chain(first, rest):
+                file.write(as_json(block))
                 file.flush()
-                self.count += 1
-                yield line
+                self.count += len(block["codes"])
+                yield block
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[Block]:
         with self.path.open("rb") as file:
             file.readline()
             yield from map(json.loads, file)
-
-
-def encode(line: Mapping[str, Any]) -> bytes:
-    return json.dumps(line, ensure_ascii=False).encode() + b"\n"

@@ -1,19 +1,20 @@
 """One run of `quartet predict`."""
 
+import hashlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
+from core.results.blocks import Block, as_json_lines, distinct_lines
 from quartet.client import Client
 from quartet.client.batch import Batch
-from quartet.results import writers
-from quartet.results.journal import Journal, encode
+from quartet.client.packing import packed
+from quartet.results.journal import Journal
+from quartet.results.output import Output
 from quartet.results.overview import Overview
 
 
@@ -21,56 +22,81 @@ from quartet.results.overview import Overview
 class Run:
     client: Client
     service: str
-    file: Path
+    files: Sequence[Path]
     options: dict[str, Any]
 
     def to_standard_output(self) -> Overview:
-        batch = self.client.batch(self.service, self.file, **self.options)
-        overview = Overview()
+        batch: Batch[Any] = self.client.batch(self.service, self.files, **self.options)
+        overview, blocks = Overview(), _blocks(batch)
         # Lines on the same screen show progress well enough, and would tear the bar.
-        for line in batch if sys.stdout.isatty() else _with_progress(batch, batch):
-            sys.stdout.buffer.write(encode(line))
+        for block in blocks if sys.stdout.isatty() else _with_progress(blocks, batch):
+            sys.stdout.buffer.write(as_json_lines(block))
             sys.stdout.buffer.flush()
-            overview.add(line)
+            _count(block, overview)
         overview.finish(batch)
         return overview
 
-    def to_file(self, output: Path, restart: bool) -> Overview:
-        path = output.with_name(f"{output.name}.partial")
-        journal = Journal(path, self.service, self.file, self.options)
-        if not restart:
-            journal.recover()
-        options = self.options
-        if journal.count:
-            click.echo(f"Resuming after {journal.count:,} results.", err=True)
-            start = int(options.get("start", 0)) + journal.count
-            options = options | {"start": start, "model_version": journal.model_version}
-        batch = self.client.batch(self.service, self.file, **options)
-        try:
-            for _ in _with_progress(journal.record(batch), batch):
-                pass
-        except BaseException:
-            if journal.count:
-                kept = f"{journal.count:,} results are kept in {path}."
-                click.echo(f"{kept} The same command resumes.", err=True)
-            raise
-        writers.write(journal, output)
-        overview = Overview()
-        for line in journal:
-            overview.add(line)
-        overview.finish(batch)
-        path.unlink()
+    def to_file(self, path: Path, restart: bool) -> Overview:
+        output = Output(path)
+        own = {output.path.resolve(), output.journal.resolve()}  # They may be in an input folder.
+        with output.claimed(), packed(self.files, leave_out=own) as (_, upload):
+            digest = hashlib.file_digest(cast(Any, upload), "sha256").hexdigest()
+            job = {"service": self.service, "file": digest, "options": self.options}
+            journal = Journal(output.journal, job)
+            if not restart:
+                journal.recover()
+            batch = self.client.batch(self.service, upload, **self._options_after(journal))
+            try:
+                overview = _finish(journal, batch, output)
+            except BaseException:
+                if journal.count:
+                    kept = f"{journal.count:,} results are kept in {journal.path}."
+                    click.echo(f"{kept} The same command resumes.", err=True)
+                raise
+            journal.path.unlink()
         return overview
 
+    def _options_after(self, journal: Journal) -> dict[str, Any]:
+        if not journal.count:
+            return self.options
+        click.echo(f"Resuming after {journal.count:,} results.", err=True)
+        start = int(self.options.get("start", 0)) + journal.count
+        return self.options | {"start": start, "model_version": journal.model_version}
 
-def _with_progress(lines: Iterable[dict[str, Any]], batch: Batch[Any]) -> Iterator[dict[str, Any]]:
-    console = Console(stderr=True)
+
+def _finish(journal: Journal, batch: Batch[Any], output: Output) -> Overview:
+    overview = Overview()
+    for block in journal if journal.count else ():
+        _count(block, overview)
+    for block in _with_progress(journal.record(_blocks(batch), batch), batch):
+        _count(block, overview)
+    overview.finish(batch)
+    output.write(journal, [warning["message"] for warning in batch.warnings])
+    return overview
+
+
+def _blocks(batch: Batch[Any]) -> Iterator[Block]:
+    return cast(Iterator[Block], batch.blocks())
+
+
+def _count(block: Block, overview: Overview) -> None:
+    for line, times in distinct_lines(block):
+        for _ in range(times):
+            overview.add(line)
+
+
+def _with_progress(blocks: Iterable[Block], batch: Batch[Any]) -> Iterator[Block]:
+    if not sys.stderr.isatty():
+        yield from blocks
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    hidden = not console.is_terminal
     with Progress(
-        *columns, console=console, transient=True, disable=hidden, redirect_stdout=False
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:
         task = bar.add_task("Predicting", total=None)
-        for line in lines:
-            bar.update(task, completed=line["index"] + 1, total=batch.total)
-            yield line
+        for block in blocks:
+            bar.update(task, completed=block["index"] + len(block["codes"]), total=batch.total)
+            yield block

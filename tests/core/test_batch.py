@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import threading
 import time
@@ -9,9 +11,11 @@ from fastapi.responses import JSONResponse
 from fastapi.testclient import TestClient
 from pydantic import Field
 
-from core.batch import MAX_BATCHES_AT_ONCE, Answerer, BatchForm, Item, add_batch_route
+from core.batch import MAX_BATCHES_AT_ONCE, Answerer, BatchForm, Item, Items, add_batch_route
 from core.errors import Problem
-from core.schemas import Reply, Request
+from core.schemas import Notice, Reply, Request
+from tests.core.tables.support import read as read_table
+from tests.core.tables.test_formats import zipped
 from tests.support.processes import wait_for
 
 
@@ -35,7 +39,7 @@ def read_values(upload):
     return upload.rows(bind, expect=["value"])
 
 
-def serve(answer_one=lambda value: value, read=read_values):
+def serve(answer_one=lambda value: value, read=read_values, warnings=(), **options):
     async def begin(form):
         async def answer(values):
             outcomes = [answer_one(value) for value in values]
@@ -44,7 +48,7 @@ def serve(answer_one=lambda value: value, read=read_values):
                 for one in outcomes
             ]
 
-        return Answerer(form.model_version or "v2", answer)
+        return Answerer(form.model_version or "v2", answer, warnings)
 
     app = FastAPI()
     app.add_exception_handler(
@@ -59,6 +63,7 @@ def serve(answer_one=lambda value: value, read=read_values):
         result=Product,
         chunk=2,
         description="",
+        **options,
     )
     return TestClient(app)
 
@@ -110,6 +115,7 @@ def test_a_resumed_batch_skips_finished_items_and_keeps_its_version():
         ("value\n", {}, "empty_file"),
         ("", {}, "unreadable_file"),
         ("value\n1\n", {"id_column": "name"}, "missing_column"),
+        ("value\n1\n", {"keep": "name"}, "missing_column"),
     ],
 )
 def test_a_fault_of_the_whole_file_refuses_the_request_and_frees_its_place(text, fields, code):
@@ -169,3 +175,100 @@ def test_more_batches_than_run_at_once_wait_their_turn():
         assert len(reading) == MAX_BATCHES_AT_ONCE
         release.set()
         assert [lines(reply.result())[-1]["count"] for reply in replies] == [1] * callers
+
+
+def read_columns(upload):
+    """As `read_values` and `serve` together, but a block at a time."""
+    outcomes = [Product(value=2 * value) for value in range(10)]
+    with upload.table(["value"]) as table:
+        label, column = upload.labeller(table), table.require("value")
+        for block in table.blocks([column, *label.columns]):
+            yield Items(label(block), outcomes, list(map(int, block.cells[column])))
+
+
+@pytest.mark.parametrize("start", range(9))
+def test_items_by_column_give_the_same_lines_as_one_by_one(start, monkeypatch):
+    monkeypatch.setattr("core.tables.table._BLOCK_ROWS", 3)
+    text = 'id,value,note\n1,2,3,4\na,1,x\n,1,"y, ""z"""\n1,2,3,4\n1,2,3,4\nd,3,\ne,1,é\n1,2,3,4\n'
+    each, bulk = (
+        lines(send(serve(read=read), text, keep="note", start=str(start)))
+        for read in (read_values, read_columns)
+    )
+    for line in (*each, *bulk):  # A malformed row's are null or absent.
+        if "error" in line:
+            line.pop("kept", None)
+    assert bulk[:-1] == each[:-1]
+    assert bulk[-1]["count"] == 8 - start
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_a_table_has_the_kept_columns_and_every_warning(kind):
+    client = serve(warnings=[Notice(code="confounded", message="Mind the model.")])
+    text = "Title\nid,value,Site,delta\n007,1,=A1,-2.5\nb,x,North,01\n"
+    response = send(client, text, format=kind, keep="*")
+    assert int(response.headers["content-length"]) == len(response.content)
+    header, first, second = read_table(response.content)
+    assert header == [
+        *("index", "id", "row", "input.id", "input.value", "Site", "delta", "value"),
+        *("warnings", "error_code", "error", "batch_warnings"),
+    ]
+    assert first[1:7] == ["007", "3", "007", "1", "'=A1" if kind == "csv" else "=A1", "-2.5"]
+    assert (second[6], second[9]) == ("01", "invalid_cell")
+    assert first[-1] == second[-1] == "Mind the model. 1 row above the header was skipped."
+
+
+def test_a_batch_that_stops_early_gives_no_table():
+    stopping = serve(
+        lambda value: Problem(503, "model_unavailable", "No.") if value == 4 else value
+    )
+    response = send(stopping, "value\n1\n2\n3\n4\n5\n", format="csv")
+    assert (response.status_code, response.json()["code"]) == (503, "model_unavailable")
+
+
+def test_an_encoding_can_be_named_but_not_a_cipher():
+    def post(**fields):
+        file = "id,value\nЮлия,1\n".encode("cp1251")
+        return serve().post("/v1/x/batch", files={"file": file}, data=fields)
+
+    assert lines(post())[-1]["warnings"][0]["code"] == "encoding_assumed"
+    line, end = lines(post(encoding="Windows-1251"))
+    assert (line["id"], end["warnings"]) == ("Юлия", [])
+    assert {post(encoding=name).status_code for name in ("rot13", "punycode", "none")} == {422}
+
+
+def test_each_of_several_files_is_answered_or_named_with_its_fault():
+    inner = zipped({"d.csv": "value\n4\n"})
+    members = {
+        "b.csv": "Title,\nvalue,x\n2,0\n",
+        "empty.csv": "",
+        "in/c.zip": inner,
+        ".DS_Store": "x",
+    }
+    files = {
+        "a.csv": b"value\n1\n",
+        "all.zip": zipped(members),
+        "cut.zip": inner[:40],
+        "e": b"value",
+    }
+    parts = [("file", file) for file in files.items()]
+    *items, end = lines(serve().post("/v1/x/batch", files=parts))
+    assert [(one["file"], one.get("error", {}).get("code")) for one in items] == [
+        ("a.csv", None),
+        ("all.zip/b.csv", None),
+        ("all.zip/empty.csv", "unreadable_file"),
+        ("all.zip/in/c.zip/d.csv", None),
+        ("cut.zip", "unreadable_file"),
+        ("e", "empty_file"),
+    ]
+    assert end["warnings"][0]["message"].startswith("all.zip/b.csv: 1 row above")
+    table = serve().post("/v1/x/batch", files=parts, data={"format": "csv"}).text
+    assert [row["value"] for row in csv.DictReader(io.StringIO(table))][:2] == ["2.0", "4.0"]
+
+
+def test_a_service_can_read_several_files_together():
+    def read(upload):
+        yield Item("all", sum(len(part.file.read()) for part in upload.parts()))
+
+    files = {"file": zipped({"a": "12", "b": "345"})}
+    line, _ = lines(serve(read=read, together=True).post("/v1/x/batch", files=files))
+    assert line["result"]["value"] == 10

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from contextlib import closing
 
 import pytest
@@ -51,17 +52,17 @@ def test_an_interrupted_run_resumes_and_ends_like_an_undisturbed_one(
     whole = quartet(*arguments).stdout
     record = Journal.record
 
-    def interrupted(journal, batch):
-        for line in record(journal, batch):
-            yield line
-            if line["index"] == 49:
-                raise KeyboardInterrupt
+    def interrupted(journal, *given):
+        yield next(record(journal, *given))
+        raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
         patch.setattr(Journal, "record", interrupted)
-        assert "50 results are kept" in quartet(*arguments, "-o", tmp_path / "out.jsonl").stderr
+        stopped = quartet(*arguments, "-o", tmp_path / "out.jsonl").stderr
+    kept = int(re.search(r"(\d+) results are kept", stopped)[1])
+    assert 0 < kept < 120
     assert not (tmp_path / "out.jsonl").exists()
-    assert "Resuming after 50" in quartet(*arguments, "-o", tmp_path / "out.jsonl").stderr
+    assert f"Resuming after {kept}" in quartet(*arguments, "-o", tmp_path / "out.jsonl").stderr
     assert (tmp_path / "out.jsonl").read_text() == whole
     assert len(whole.splitlines()) == 120
     assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]

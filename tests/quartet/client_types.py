@@ -73,7 +73,7 @@ class _Writer:
         lines = [f"class {name}(TypedDict{'' if is_reply else ', total=False'}):"]
         for field, part in schema["properties"].items():
             annotation = self.annotation(part, is_reply)
-            if name.endswith("BatchLine") and field in ("result", "error"):
+            if name.endswith("BatchLine") and field in ("file", "kept", "result", "error"):
                 annotation = f"NotRequired[{annotation.removesuffix(' | None')}]"
             lines.append(f"    {field}: {annotation}")
         self.classes[name] = "\n".join(lines)
@@ -91,7 +91,7 @@ class _Writer:
         success = min(operation["responses"])
         for media in operation["responses"][success].get("content", {}).values():
             schema = media.get("schema", {})
-            if batch:
+            if batch and "anyOf" in schema:
                 self.annotation(schema["anyOf"][0], True, f"{batch}Line")
             else:
                 self.annotation(schema, True)

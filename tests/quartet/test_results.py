@@ -1,12 +1,22 @@
 import csv
+import io
+import json
 import tracemalloc
+import zipfile
+from types import SimpleNamespace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from core.refusal import Refusal
+from core.results.blocks import as_json_lines, distinct_lines
+from core.results.writers import WRITERS
 from core.tables import open_table
+from quartet.client.packing import packed
 from quartet.results.journal import Journal
+from quartet.results.output import Output
 from quartet.results.overview import Overview
-from quartet.results.writers import write
 
 REFUSED = {"status": 422, "code": "too_few", "detail": "Too few.", "self_harm": True}
 LINES = [
@@ -32,13 +42,30 @@ HEADER = [
 ]
 
 
-class FakeBatch(list):
-    model_version = "v1"
+BATCH = SimpleNamespace(model_version="v1")
+
+
+def block_of(*lines):
+    return {
+        "index": lines[0]["index"],
+        "labels": {name: [line[name] for line in lines] for name in ("id", "row")},
+        "kept": {},
+        "outcomes": [json.dumps(dict([list(line.items())[-1]])) for line in lines],
+        "codes": list(range(len(lines))),
+    }
+
+
+BLOCKS = [block_of(LINES[0]), block_of(*LINES[1:])]
+
+
+def write(blocks, path):
+    with (output := Output(path)).claimed():
+        output.write(blocks, [])
 
 
 @pytest.mark.parametrize(("name", "separator"), [("out.csv", ","), ("out.TSV", "\t")])
 def test_a_delimited_file_has_a_column_for_everything_and_no_formula(tmp_path, name, separator):
-    write(LINES, tmp_path / name)
+    write(BLOCKS, tmp_path / name)
     assert list(csv.reader((tmp_path / name).read_text().splitlines(), delimiter=separator)) == [
         HEADER,
         ["0", "'=1+1", "2", "", "True", "", "", "too_few", "Too few."],
@@ -49,48 +76,89 @@ def test_a_delimited_file_has_a_column_for_everything_and_no_formula(tmp_path, n
 
 
 def test_a_workbook_keeps_text_as_text(tmp_path):
-    write(LINES, tmp_path / "out.xlsx")
+    write(BLOCKS, tmp_path / "out.xlsx")
     with open_table(tmp_path / "out.xlsx") as table:
         assert table.columns == HEADER
         assert [table.text(row, 1) for row in table] == [line["id"] for line in LINES]
 
 
-def journal_of(folder, content="a", options=None):
-    (folder / "in.csv").write_text(content)
-    journal = Journal(folder / "out.partial", "phq9", folder / "in.csv", options or {})
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.text('a1 ,\t"\r\n=-\u2028', max_size=4), min_size=1, max_size=4))
+def test_any_text_comes_back_from_csv_and_json_and_is_no_formula(texts):
+    block = block_of(*[LINES[1]] * len(texts)) | {"kept": {'a,"b': texts}}
+    WRITERS["csv"]([block], [], file := io.BytesIO())
+    rows = csv.DictReader(io.StringIO(file.getvalue().decode(), newline=""))
+    cells = [row['a,"b'] for row in rows]
+    assert [cell.removeprefix("'") for cell in cells] == texts
+    assert not any(cell.lstrip().startswith(("=", "-a", "-=")) for cell in cells)
+    lines = map(json.loads, as_json_lines(block).splitlines())
+    assert [line["kept"]['a,"b'] for line in lines] == texts
+
+
+def test_a_recurring_outcome_is_counted_at_its_first_line():
+    block = block_of(*LINES) | {"codes": [1, 0, 1]}
+    assert [(line["id"], times) for line, times in distinct_lines(block)] == [
+        ("=1+1", 2),
+        ("007", 1),
+    ]
+
+
+def test_a_second_run_to_the_same_output_is_refused_until_the_first_ends(tmp_path):
+    with Output(tmp_path / "out.csv").claimed(), pytest.raises(Refusal, match="Another"):
+        write(BLOCKS, tmp_path / "out.csv")
+    write(BLOCKS, tmp_path / "out.csv")
+
+
+def test_a_folder_is_packed_the_same_each_time_and_without_the_output(tmp_path):
+    (tmp_path / "more").mkdir()
+    for name in ("b.txt", "more/a.txt", ".hidden", "out.csv"):
+        (tmp_path / name).write_text(name)
+    (tmp_path / "more" / "loop").symlink_to(tmp_path)
+
+    def pack():
+        with packed(tmp_path, {(tmp_path / "out.csv").resolve()}) as (_, stream):
+            return stream.read()
+
+    first = pack()
+    (tmp_path / "b.txt").touch()
+    assert pack() == first
+    assert zipfile.ZipFile(io.BytesIO(first)).namelist() == ["b.txt", "more/a.txt"]
+
+
+def journal_of(folder, **job):
+    journal = Journal(folder / "out.partial", job)
     journal.recover()
     return journal
 
 
 def test_a_journal_cut_at_any_byte_resumes_without_a_gap_or_a_repeat(tmp_path):
-    list(journal_of(tmp_path).record(FakeBatch(LINES)))
+    list(journal_of(tmp_path).record(BLOCKS, BATCH))
     whole = (tmp_path / "out.partial").read_bytes()
     for size in range(len(whole) + 1):
         (tmp_path / "out.partial").write_bytes(whole[:size])
         journal = journal_of(tmp_path)
-        assert journal.count == max(0, whole[:size].count(b"\n") - 1)
-        list(journal.record(FakeBatch(LINES[journal.count :])))
-        assert list(journal) == LINES
+        assert journal.count == [0, 0, 1, 3][whole[:size].count(b"\n")]
+        list(journal.record([one for one in BLOCKS if one["index"] >= journal.count], BATCH))
+        assert list(journal) == BLOCKS
 
 
-@pytest.mark.parametrize("change", [{"content": "b"}, {"options": {"coding": "1-4"}}])
-def test_another_file_or_other_options_start_afresh(tmp_path, change):
-    list(journal_of(tmp_path).record(FakeBatch(LINES)))
-    assert journal_of(tmp_path).model_version == "v1"
-    assert journal_of(tmp_path, **change).count == 0
+def test_another_job_starts_afresh(tmp_path):
+    list(journal_of(tmp_path, file="a").record(BLOCKS, BATCH))
+    assert journal_of(tmp_path, file="a").model_version == "v1"
+    assert journal_of(tmp_path, file="b").count == 0
 
 
 def test_writing_takes_no_more_memory_for_ten_times_the_rows(tmp_path):
-    def peak(rows):
-        journal = journal_of(tmp_path, str(rows))
-        sum(1 for _ in journal.record(FakeBatch([LINES[2]] * rows)))
+    def peak(blocks):
+        journal = journal_of(tmp_path, blocks=blocks)
+        sum(1 for _ in journal.record([block_of(*[LINES[2]] * 100)] * blocks, BATCH))
         tracemalloc.start()
         write(journal, tmp_path / "out.csv")
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most
 
-    assert peak(3000) < 1.5 * peak(300)
+    assert peak(30) < 1.5 * peak(3)
 
 
 def test_the_overview_counts_self_harm_in_refused_rows_too():
