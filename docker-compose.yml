@@ -1,4 +1,5 @@
-# `docker compose up` needs no edits. The gateway prints the first key once.
+# `docker compose up` needs no edits. Then make the first key:
+#   docker compose exec gateway quartet keys create admin --scope admin
 # Put other QUARTET_* settings in a file named .env beside this one.
 name: quartet
 
@@ -20,6 +21,7 @@ x-environment: &environment
   QUARTET_SERVICES: ${QUARTET_SERVICES:-}
   QUARTET_STORE_URL: ${QUARTET_STORE_URL:-/store}
   QUARTET_API_KEY: ""
+  QUARTET_GENERATE_KEY: "false"
 
 x-quartet: &quartet
   <<: *container
@@ -68,6 +70,7 @@ services:
   prepare:
     <<: [*one-shot, *training]
     command: quartet prepare
+    restart: on-failure
 
   gateway:
     <<: *quartet

@@ -1,6 +1,7 @@
 """The database for keys, jobs and trials: SQLite by default, or any SQLAlchemy URL."""
 
 import sqlite3
+from functools import partial
 from typing import Any
 
 from sqlalchemy import (
@@ -15,8 +16,11 @@ from sqlalchemy import (
     insert,
     select,
 )
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
+from core.disk import DiskFull
+from core.errors import Problem
 from core.refusal import Refusal
 from core.settings import Settings
 
@@ -28,12 +32,23 @@ _FORMATS = Table(
 )
 
 
+class DatabaseFault(Problem, SQLAlchemyError):
+    """A damaged file or a full disk, with its remedy."""
+
+
 def open_database(settings: Settings, name: str, tables: MetaData, version: int = 1) -> Engine:
     """Connect, and create the `tables` of the part called `name` at its format `version`."""
     url = settings.database_url or f"sqlite:///{settings.make_home() / f'{name}.db'}"
     engine = create_engine(url, pool_pre_ping=True, hide_parameters=True)
     if engine.dialect.name == "sqlite":
         event.listen(engine, "connect", _configure_sqlite)
+        file = (
+            "QUARTET_DATABASE_URL's file" if settings.database_url else f"$QUARTET_HOME/{name}.db"
+        )
+        event.listen(engine, "handle_error", partial(_explain_sqlite_error, file))
+        with engine.connect() as connection:
+            if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
+                raise _damaged(file)
     try:
         stored = _create_tables(engine, name, tables, version)
     except DBAPIError:  # Another process was creating them at the same moment.
@@ -43,6 +58,14 @@ def open_database(settings: Settings, name: str, tables: MetaData, version: int 
             f"The {name} tables have format {stored}, and this release reads format {version}."
         )
     return engine
+
+
+def erase_deleted(engine: Engine) -> None:
+    """SQLite keeps deleted rows in its file and its write-ahead log until both are rewritten."""
+    if engine.dialect.name == "sqlite":
+        with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _create_tables(engine: Engine, name: str, tables: MetaData, version: int) -> int:
@@ -58,5 +81,25 @@ def _create_tables(engine: Engine, name: str, tables: MetaData, version: int) ->
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
-    for pragma in ("busy_timeout=30000", "journal_mode=WAL", "foreign_keys=ON"):
+    for pragma in ("busy_timeout=30000", "journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _explain_sqlite_error(file: str, context: ExceptionContext) -> None:
+    code = getattr(context.original_exception, "sqlite_errorcode", 0)
+    if code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        raise _damaged(file)
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE):
+        full = DiskFull.writing(file)
+        raise DatabaseFault(full.status, full.code, full.detail)
+    if code & 0xFF in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY):
+        detail = f"{file} cannot be read or written. Check its permissions, and its disk's space."
+        raise DatabaseFault(503, "database_unavailable", detail)
+
+
+def _damaged(file: str) -> DatabaseFault:
+    detail = (
+        f"{file} is damaged. Stop Quartet and restore it from a backup, or move it away with its "
+        "-wal and -shm files to start with an empty one."
+    )
+    return DatabaseFault(503, "database_damaged", detail)

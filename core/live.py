@@ -4,13 +4,16 @@ import asyncio
 import logging
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic
 
 from pydantic import BaseModel
 
+from core.caller import Caller, current_caller
 from core.errors import Problem
 from core.manifest import BrokenModel, Manifest
 from core.metrics import MODEL_VERSION
+from core.pins import shared_pins
 from core.samples import Loader, Model, load_checked
 from core.schemas import Notice
 from core.store import ModelStore
@@ -59,11 +62,10 @@ class LiveModel(Generic[Model]):
     ) -> None:
         self.name = name
         self.required = required
-        self._load = load
+        self.load = load
         self._store = store or ModelStore.from_settings()
         self._wanted = not lazy
         self._live: Loaded[Model] | None = None
-        self._pinned: Loaded[Model] | None = None
         self._published: str | None = None
         self._problem: str | None = f"{name} is loading."
         self._broken: dict[str, tuple[float, str]] = {}
@@ -95,6 +97,7 @@ class LiveModel(Generic[Model]):
     async def follow(self) -> None:
         while True:
             await self.refresh()
+            shared_pins().drop_idle()
             await asyncio.sleep(POLL_SECONDS)
 
     async def refresh(self) -> None:
@@ -105,8 +108,9 @@ class LiveModel(Generic[Model]):
         async with self._loading:
             try:
                 self._problem = await asyncio.to_thread(self._catch_up)
-            except Exception:
-                problem = f"The model store cannot be read for {self.name}."
+            except Exception as error:
+                unreadable = f"The model store cannot be read for {self.name}."
+                problem = error.detail if isinstance(error, Problem) else unreadable
                 if problem != self._problem:
                     log.exception(problem)
                 self._problem = problem
@@ -135,30 +139,37 @@ class LiveModel(Generic[Model]):
     def _switch_to(self, loaded: Loaded[Model]) -> None:
         if self._live is not None:
             MODEL_VERSION.remove(self.name, self._live.version)
-        self._live, self._pinned = loaded, None
+        self._live = loaded
         MODEL_VERSION.labels(self.name, loaded.version).set(1)
         log.info("Serving %s %s", self.name, loaded.version)
 
     async def _get_pinned(self, version: str) -> Loaded[Model]:
-        pinned = self._pinned
-        if pinned is None or pinned.version != version:
-            return await asyncio.shield(self._pin(version))
-        return pinned
+        pins, caller = shared_pins(), current_caller.get()
+        pin = pins.find((self, version))
+        if pin is None or caller.key_id not in pin.allowed:
+            size = await asyncio.to_thread(self._admit, version, caller)
+            pin = pin or await pins.add((self, version), size, partial(self._open, version))
+            pin.allowed.add(caller.key_id)
+        loaded: Loaded[Model] = pin.loaded
+        return loaded
 
-    async def _pin(self, version: str) -> Loaded[Model]:
-        async with self._loading:
-            if self._pinned is None or self._pinned.version != version:
-                self._pinned = await asyncio.to_thread(self._open, version)
-            return self._pinned
+    def _admit(self, version: str, caller: Caller) -> int:
+        """The size of a version that this caller may pin."""
+        self._store.manifest_for(self.name, version, caller)
+        self._refuse_if_broken(version)  # Before it takes another's place.
+        return self._store.size(self.name, version)
 
-    def _open(self, version: str) -> Loaded[Model]:
+    def _refuse_if_broken(self, version: str) -> None:
         retry_at, detail = self._broken.get(version, (0.0, ""))
         if time.monotonic() < retry_at:
             raise BrokenModel(detail=detail)
+
+    def _open(self, version: str) -> Loaded[Model]:
+        self._refuse_if_broken(version)
         self._store.manifest(self.name, version)  # An unknown version is not remembered as broken.
         try:
             folder, manifest = self._store.fetch(self.name, version)
-            return Loaded(load_checked(self._load, folder, manifest), manifest)
+            return Loaded(load_checked(self.load, folder, manifest), manifest)
         except Exception as error:
             unloadable = f"Version {version} of {self.name} cannot be loaded."
             detail = error.detail if isinstance(error, Problem) else unloadable

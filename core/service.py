@@ -22,6 +22,7 @@ from core.web.routes import CancellingRoute
 
 
 class Readiness(BaseModel):
+    service: str
     ready: bool
     models: dict[str, ModelStatus]
     stuck: list[str]
@@ -55,6 +56,7 @@ def create_service(
     app = create_application(DEPLOYABLES[name].title, description, follow_models)
     if name in SERVICES:  # The trainer changes what is stored, so it finishes what it began.
         app.router.route_class = CancellingRoute
+    app.state.models = models
     app.add_middleware(BodyLimits, settings)
     if secret := settings.read_internal_secret():
         app.add_middleware(RequireGateway, secret)
@@ -70,7 +72,7 @@ def create_service(
         loaded = all(statuses[model.name].version for model in models if model.required)
         ready = loaded and not stuck
         response.status_code = 200 if ready else 503
-        return Readiness(ready=ready, models=statuses, stuck=stuck)
+        return Readiness(service=name, ready=ready, models=statuses, stuck=stuck)
 
     @app.get("/metrics", include_in_schema=False)
     async def metrics() -> Response:

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     services: Annotated[tuple[str, ...], NoDecode] = tuple(SERVICES)
 
     api_key: SecretStr | None = None
+    generate_key: bool = True
     internal_secret: SecretStr | None = None
 
     store_url: str | None = None
@@ -33,6 +34,7 @@ class Settings(BaseSettings):
     redis_url: str | None = None
 
     threads: int | None = Field(default=None, ge=1)
+    max_pinned_bytes: int = Field(default=512 * MIB, ge=1)
     max_json_bytes: int = Field(default=16 * MIB, ge=1)
     max_upload_bytes: int = Field(default=512 * MIB, ge=1)
     body_timeout_seconds: float = Field(default=20, gt=0)

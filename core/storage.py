@@ -1,17 +1,20 @@
 """Files in a folder or an object store, written so that a reader never sees half of one."""
 
 import contextlib
+import fcntl
 import io
 import os
 import posixpath
 import shutil
 import uuid
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from core.disk import disk_full
 from core.settings import Settings
 
 
@@ -38,12 +41,52 @@ class Storage:
         source = io.BytesIO(content) if isinstance(content, bytes) else content
         target = self._locate(path)
         if self._is_local:
-            _replace(Path(target), source)
+            with _naming_a_full_disk(f"{path} in the store"):
+                _replace(Path(target), source)
         else:
             # An object appears whole or not at all, provided a failed upload is not committed.
             with self._files.open(target, "wb", autocommit=False) as file:
                 shutil.copyfileobj(source, file)
             file.commit()
+
+    def update(self, path: str, change: Callable[[bytes | None], bytes | None]) -> None:
+        """Replace a small file by `change` of its content, losing no other process's update.
+
+        `change` may be called again with newer content. It gives None to leave the file as it is.
+        """
+        if not self._is_local:
+            while not self._swap_object(path, change):
+                continue
+            return
+        target = Path(self._locate(path))
+        with _naming_a_full_disk(f"{path} in the store"):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with target.with_name(f".{target.name}.lock").open("ab") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if (content := change(self.read(path))) is not None:
+                    self.write(path, content)
+
+    def _swap_object(self, path: str, change: Callable[[bytes | None], bytes | None]) -> bool:
+        """S3's conditional write. False if another writer came first."""
+        tag = self._tag(path)
+        if (content := change(self.read(path))) is not None:
+            condition = {"IfMatch": tag} if tag else {"IfNoneMatch": "*"}
+            try:
+                self._files.pipe_file(self._locate(path), content, **condition)
+            except OSError:
+                if self._tag(path) == tag:
+                    raise
+                return self.read(path) == content  # Only the answer may have been lost.
+        return True
+
+    def _tag(self, path: str) -> str | None:
+        try:
+            return str(self._files.info(self._locate(path), refresh=True)["ETag"])
+        except FileNotFoundError:
+            return None
+
+    def size(self, folder: str) -> int:
+        return int(self._files.du(self._locate(folder)))
 
     def fetch(self, folder: str, names: list[str]) -> Path:
         """A local folder that holds these files, which must never change once written."""
@@ -51,9 +94,22 @@ class Storage:
             return Path(self._locate(folder))
         for name in names:
             if not (copy := self._cache / folder / name).exists():
-                with self._files.open(self._locate(f"{folder}/{name}"), "rb") as source:
+                with (
+                    self._files.open(self._locate(f"{folder}/{name}"), "rb") as source,
+                    _naming_a_full_disk(f"the copy of {folder}/{name} in QUARTET_HOME"),
+                ):
                     _replace(copy, source)
+        with contextlib.suppress(FileNotFoundError):
+            os.utime(self._cache / folder)
         return self._cache / folder
+
+    def copies(self, folder: str) -> list[str]:
+        """The folders in this one that `fetch` has downloaded, the last fetched first."""
+        fetched_at = {}
+        for copy in (self._cache / folder).glob("*"):
+            with contextlib.suppress(FileNotFoundError):
+                fetched_at[copy.name] = copy.stat().st_mtime_ns
+        return sorted(fetched_at, key=fetched_at.__getitem__, reverse=True)
 
     def forget_copy(self, folder: str) -> None:
         """Drop what `fetch` downloaded."""
@@ -74,6 +130,16 @@ class Storage:
 
     def _locate(self, path: str) -> str:
         return posixpath.join(self._root, path)
+
+
+@contextlib.contextmanager
+def _naming_a_full_disk(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if problem := disk_full(error, what):
+            raise problem from error
+        raise
 
 
 def _replace(target: Path, source: BinaryIO) -> None:

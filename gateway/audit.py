@@ -8,6 +8,8 @@ from sqlalchemy import Connection, Engine, insert, select
 from gateway.schemas import AuditEntry
 from gateway.tables import AUDIT
 
+COMMAND_LINE, START_UP = "command-line", "start-up"  # The actors that are not keys.
+
 
 def record(connection: Connection, actor: str, action: str, **detail: Any) -> None:
     """Takes the change's own transaction, so that neither is stored without the other."""

@@ -6,6 +6,7 @@ import logging
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from core.database import DatabaseFault
 from core.errors import Problem
 from core.web.access import hash_key
 from gateway.keys import KeyStore
@@ -40,6 +41,8 @@ class Keyring:
         try:
             async with asyncio.timeout(DATABASE_SECONDS):
                 keys = await asyncio.to_thread(self._store.by_hash)
+        except DatabaseFault:
+            raise
         except (SQLAlchemyError, TimeoutError):
             log.exception("The key table cannot be read")
             raise Problem(

@@ -6,7 +6,7 @@ import secrets
 import time
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, delete, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, Engine, insert, select, true, update
 from sqlalchemy.exc import IntegrityError
 
 from core.errors import Problem
@@ -18,6 +18,7 @@ from gateway.tables import KEYS, open_tables
 
 FIRST_KEY_ID = "first"
 SHORTEST_SAFE_KEY = 20
+_FIRST_KEY = KeyRequest(name="First admin key", scopes=[ADMIN], rate_limit_per_minute=None)
 
 log = logging.getLogger(__name__)
 
@@ -39,34 +40,53 @@ class KeyStore:
 
     def revoke(self, key_id: str, actor: str) -> Key:
         with self._engine.begin() as connection:
-            change = update(KEYS).where(KEYS.c.id == key_id, KEYS.c.revoked_at.is_(None))
-            if connection.execute(change.values(revoked_at=time.time())).rowcount:
-                audit.record(connection, actor, "key_revoked", key_id=key_id)
+            # Locked, or two admins who revoke each other at once would both succeed.
+            connection.execute(select(KEYS.c.id).order_by(KEYS.c.id).with_for_update())
+            is_changed = _revoke(connection, key_id, actor)
+            if is_changed and actor != audit.COMMAND_LINE and not _has_admin(connection):
+                detail = "This is the last admin key. Create another before you revoke it."
+                raise Problem(409, "last_admin_key", detail)
             for key in _read(connection, KEYS.c.id == key_id).values():
                 return key
         raise Problem(404, "key_not_found", "No key has this id.")
 
     def ensure_first(self, settings: Settings) -> str | None:
         """Store QUARTET_API_KEY, or else generate a first admin key. Returns a generated key."""
-        chosen = settings.api_key.get_secret_value().strip() if settings.api_key else None
-        if chosen and len(chosen) < SHORTEST_SAFE_KEY:
-            log.warning("QUARTET_API_KEY is short enough to guess. Unset it or choose a long one.")
-        secret = chosen or generate_key()
-        # Clients read QUARTET_API_KEY too, so it may hold a lesser or revoked key: that stays so.
-        existing = (
-            KEYS.c.sha256 == hash_key(chosen.encode()) if chosen else KEYS.c.id == FIRST_KEY_ID
-        )
-        request = KeyRequest(name="First admin key", scopes=[ADMIN], rate_limit_per_minute=None)
+        generated = None
         # An IntegrityError means that another replica has just stored one.
         with contextlib.suppress(IntegrityError):
-            with self._engine.begin() as connection:
-                if _read(connection, existing):
-                    return None
-                if chosen:
-                    connection.execute(delete(KEYS).where(KEYS.c.id == FIRST_KEY_ID))
-                _add(connection, FIRST_KEY_ID, secret, request, "start-up")
-            return None if chosen else secret
-        return None
+            if chosen := settings.api_key and settings.api_key.get_secret_value().strip():
+                self._store_chosen(chosen)
+            elif settings.generate_key:
+                generated = self._generate_first()
+        with self._engine.connect() as connection:
+            if not _has_admin(connection):
+                log.warning("No admin key works. `quartet keys create --scope admin` makes one.")
+        return generated
+
+    def _store_chosen(self, secret: str) -> None:
+        if len(secret) < SHORTEST_SAFE_KEY:
+            log.warning("QUARTET_API_KEY is short enough to guess. Unset it or choose a long one.")
+        digest = hash_key(secret.encode())
+        with self._engine.begin() as connection:
+            # Clients read this variable too, so it may hold a lesser or revoked key: that stays so.
+            if known := _read(connection, KEYS.c.sha256 == digest).get(digest):
+                if known.revoked_at is not None:
+                    log.warning("QUARTET_API_KEY was revoked or replaced, and stays refused.")
+                return
+            # The old hash is kept under another id, so that its key can never return.
+            former_id = FIRST_KEY_ID + secrets.token_hex(4)
+            old = update(KEYS).where(KEYS.c.id == FIRST_KEY_ID, KEYS.c.sha256 != digest)
+            connection.execute(old.values(id=former_id, name="Replaced first admin key"))
+            _revoke(connection, former_id, audit.START_UP)
+            _add(connection, FIRST_KEY_ID, secret, _FIRST_KEY, audit.START_UP)
+
+    def _generate_first(self) -> str | None:
+        with self._engine.begin() as connection:
+            if _read(connection, KEYS.c.id == FIRST_KEY_ID):
+                return None
+            _add(connection, FIRST_KEY_ID, secret := generate_key(), _FIRST_KEY, audit.START_UP)
+        return secret
 
 
 def ensure_first_key() -> str | None:
@@ -92,6 +112,17 @@ def _add(connection: Connection, key_id: str, secret: str, request: KeyRequest, 
     connection.execute(insert(KEYS).values(**row, sha256=hash_key(secret.encode())))
     audit.record(connection, actor, "key_created", key_id=key_id, scopes=row["scopes"])
     return Key(**row)
+
+
+def _revoke(connection: Connection, key_id: str, actor: str) -> bool:
+    change = update(KEYS).where(KEYS.c.id == key_id, KEYS.c.revoked_at.is_(None))
+    if is_changed := connection.execute(change.values(revoked_at=time.time())).rowcount > 0:
+        audit.record(connection, actor, "key_revoked", key_id=key_id)
+    return is_changed
+
+
+def _has_admin(connection: Connection) -> bool:
+    return any(key.is_working_admin for key in _read(connection, true()).values())
 
 
 def _read(connection: Connection, condition: ColumnElement[bool]) -> dict[str, Key]:

@@ -57,6 +57,10 @@ class Key(BaseModel):
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
 
+    @property
+    def is_working_admin(self) -> bool:
+        return ADMIN in self.scopes and self.revoked_at is None and not self.has_expired
+
 
 class KeyReply(Reply, Key):
     pass

@@ -22,6 +22,8 @@ COPY --from=build /opt/quartet /opt/quartet
 # A new volume takes its owner from the folder that it is mounted on.
 RUN install -d -o nobody -g nogroup /data /store /secrets /hub
 ENV PATH=/opt/quartet/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1
+# A container's output is its log, where a generated key would stay.
+ENV QUARTET_GENERATE_KEY=false
 USER 65534:65534
 EXPOSE 8000
 HEALTHCHECK --interval=30s --start-period=60s \

@@ -35,5 +35,5 @@ def create_app() -> FastAPI:
     add_recipe_routes(app, settings)
     add_dataset_routes(app, datasets)
     add_job_routes(app, ledger, datasets, scheduler, settings)
-    add_model_routes(app, ModelStore.from_settings(settings), ledger)
+    add_model_routes(app, ModelStore.from_settings(settings))
     return app

@@ -1,15 +1,16 @@
 """Turns the starters into live model versions, once."""
 
+import contextlib
+import fcntl
 import shutil
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from filelock import FileLock
-
+from core.disk import disk_full
 from core.manifest import Manifest
 from core.refusal import Refusal
-from core.store import ModelStore
+from core.store import DamagedPointer, ModelStore, Pointer
 from trainer.bundles import build_bundle
 from trainer.recipes.registry import recipe_for
 from trainer.starter_files import MODEL_CARD_FILE, Starter
@@ -20,21 +21,30 @@ def prepare(
 ) -> dict[str, Exception]:
     """Make each starter live, unless that has been done. Returns the failures by model name."""
     scratch.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(scratch.with_suffix(".lock")):
-        due = [(starter, starter.manifest()) for starter in starters]
-        due = [(starter, manifest) for starter, manifest in due if _is_due(store, manifest)]
+    with scratch.with_suffix(".lock").open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        failures: dict[str, Exception] = {}
+        due = []
+        for starter in starters:
+            manifest = starter.manifest()
+            try:
+                if _is_due(store, manifest, store.pointer(manifest.name)):
+                    due.append((starter, manifest))
+            except DamagedPointer as damage:  # A user's own model may have been live.
+                failures[manifest.name] = damage
+                say(damage.detail)
         due.sort(key=lambda pair: pair[1].backbone is not None)  # Downloads go last.
         for _, manifest in due:
             store.set_note(manifest.name, f"{manifest.name} is still being prepared.")
 
-        failures = {}
         for number, (starter, manifest) in enumerate(due, start=1):
             source = f" from {manifest.backbone.name}" if manifest.backbone else ""
             say(f"[{number}/{len(due)}] Preparing {manifest.name}{source}")
             started_at = time.monotonic()
             try:
                 _make_live(store, starter, manifest, scratch)
-            except Exception as error:
+            except Exception as raised:
+                error = _explained(raised, manifest)
                 failures[manifest.name] = error
                 cause = str(error) if isinstance(error, Refusal) else "See `quartet prepare`."
                 store.set_note(manifest.name, f"{manifest.name} is not prepared. {cause}")
@@ -45,21 +55,41 @@ def prepare(
         return failures
 
 
-def _is_due(store: ModelStore, manifest: Manifest) -> bool:
-    live = store.live_version(manifest.name)
-    if live is None:
+def _explained(error: Exception, manifest: Manifest) -> Exception:
+    if isinstance(error, ModuleNotFoundError):
+        return Refusal(
+            f"Exporting it needs {error.name}. Install Quartet's `trainer` extra, or prepare it "
+            "elsewhere and bring it with `quartet models export` and `import`."
+        )
+    return disk_full(error, f"{manifest.name} in $QUARTET_HOME") or error
+
+
+class _NoLongerDue(Exception):
+    pass
+
+
+def _is_due(store: ModelStore, manifest: Manifest, pointer: Pointer | None) -> bool:
+    if pointer is None:
         return True
     starters = {old.version: old.starter for old in store.versions(manifest.name)}
     # A release's new starter replaces an old one, but not a user's own model, nor their rollback.
-    return starters.get(live) is not None and manifest.starter not in starters.values()
+    return starters.get(pointer.version) is not None and manifest.starter not in starters.values()
 
 
 def _make_live(store: ModelStore, starter: Starter, manifest: Manifest, scratch: Path) -> None:
+    before = store.pointer(manifest.name)
+
+    def check(pointer: Pointer | None) -> None:
+        # An export takes minutes, in which a user may promote a version of their own.
+        if pointer != before:
+            raise _NoLongerDue
+
     shutil.rmtree(scratch, ignore_errors=True)  # Left by an interrupted run.
     try:
         build_bundle(recipe_for(manifest), starter.weights, manifest, scratch)
         shutil.copy(starter.folder / MODEL_CARD_FILE, scratch)
         manifest.seal(scratch)
-        store.promote(manifest.name, store.publish(scratch).version)
+        with contextlib.suppress(_NoLongerDue):
+            store.promote(manifest.name, store.publish(scratch).version, check)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

@@ -25,10 +25,12 @@ class TrainerSettings(Settings):
     recipe_modules: Names = ()
     backbones: Names = ()
 
+    jobs_at_once: int = Field(default=4, ge=1)
     trial_processes: int | None = Field(default=None, ge=1)
     trial_threads: int = Field(default=1, ge=1)
     training_nice: int = Field(default=10, ge=0, le=39)
     trial_seconds: float = Field(default=2 * 3600, gt=0)
+    fit_seconds: float = Field(default=24 * 3600, gt=0)
     check_seconds: float = Field(default=240, gt=0)
     lease_seconds: float = Field(default=15, ge=2)
 

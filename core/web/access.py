@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from core.caller import Caller, current_caller
 from core.errors import Problem
+from core.refusal import Refusal
 from core.settings import Settings
 
 SECRET_HEADER = b"x-quartet-secret"
@@ -86,11 +87,22 @@ def _is_open(path: str) -> bool:
 
 def ensure_own_key(service: str, settings: Settings) -> tuple[str, str | None]:
     """A lone service's key hash, and the key itself if it has only now been generated."""
-    if settings.api_key is not None:
-        return hash_key(settings.api_key.get_secret_value().encode()), None
+    # A hash a line. The last is in use, and those before it were replaced.
     stored = settings.make_home() / f"{service}.key.sha256"
-    if stored.exists():
-        return stored.read_text().strip(), None
-    key = generate_key()
-    stored.write_text(key_hash := hash_key(key.encode()))
-    return key_hash, key
+    hashes = stored.read_text().split() if stored.exists() else []
+    generated = None
+    if settings.api_key is not None:
+        key = settings.api_key.get_secret_value().strip()
+    elif hashes:
+        return hashes[-1], None
+    elif settings.generate_key:
+        key = generated = generate_key()
+    else:
+        raise Refusal("A service that runs alone in a container needs QUARTET_API_KEY.")
+    key_hash = hash_key(key.encode())
+    if key_hash in hashes[:-1]:
+        raise Refusal("QUARTET_API_KEY was replaced, and stays refused. Choose a new one.")
+    if key_hash not in hashes:
+        with stored.open("a") as file:
+            file.write(f"\n{key_hash}")
+    return key_hash, generated

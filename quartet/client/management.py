@@ -111,8 +111,10 @@ class Models(_Routes):
     def get(self, name: str) -> types.ModelReply:
         return cast(types.ModelReply, self._get(*name.split("/", 1)))
 
-    def promote(self, name: str, version: str) -> types.ModelReply:
-        reply = self._post(*name.split("/", 1), "promote", body={"version": version})
+    def promote(self, name: str, version: str, *, force: bool = False) -> types.ModelReply:
+        """`force` overrides a verdict against it, or one about a version that is no longer live."""
+        body = {"version": version, "force": force}
+        reply = self._post(*name.split("/", 1), "promote", body=body)
         return cast(types.ModelReply, reply)
 
     def rollback(self, name: str) -> types.ModelReply:

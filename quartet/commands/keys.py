@@ -12,8 +12,6 @@ if TYPE_CHECKING:
 
     from gateway.schemas import Key
 
-ACTOR = "command-line"
-
 
 @click.group("keys")
 def command() -> None:
@@ -44,6 +42,7 @@ def create(name: str, scopes: tuple[str, ...], rate_limit: int | None, days: flo
     from pydantic import ValidationError
 
     from core.validation import invalid_request
+    from gateway.audit import COMMAND_LINE
     from gateway.keys import KeyStore
     from gateway.schemas import KeyRequest
 
@@ -58,7 +57,7 @@ def create(name: str, scopes: tuple[str, ...], rate_limit: int | None, days: flo
         request = KeyRequest.model_validate(fields)
     except ValidationError as error:
         raise invalid_request(error.errors(), fields) from None
-    created = KeyStore(_database()).create(request, ACTOR)
+    created = KeyStore(_database()).create(request, COMMAND_LINE)
     click.echo(f"Key {created.id} for {', '.join(created.scopes)} (shown only once):", err=True)
     click.echo(created.key)
 
@@ -82,9 +81,10 @@ def list_keys() -> None:
 @click.argument("key_id")
 def revoke(key_id: str) -> None:
     """Revoke a key by its id. Every gateway refuses it within three seconds."""
+    from gateway.audit import COMMAND_LINE
     from gateway.keys import KeyStore
 
-    key = KeyStore(_database()).revoke(key_id, ACTOR)
+    key = KeyStore(_database()).revoke(key_id, COMMAND_LINE)
     click.echo(f"Revoked {key.id} ({key.name}).")
 
 

@@ -5,10 +5,18 @@ from typing import TYPE_CHECKING
 
 import click
 
+from quartet.audit import audit_log
+
 if TYPE_CHECKING:
     from core.store import ModelStore
 
 METRICS_SHOWN = 3
+
+force_option = click.option(
+    "--force",
+    is_flag=True,
+    help="Go on if a version's job advised against it, or compared it with another version.",
+)
 
 
 def _store() -> "ModelStore":
@@ -40,6 +48,8 @@ def list_versions(names: tuple[str, ...], as_json: bool) -> None:
         click.echo("The store is empty. `quartet prepare` adds the starter models.")
     for model in models:
         click.echo(model.name)
+        if model.problem:
+            click.echo(f"   {model.problem}")
         for each in model.versions:
             metrics = list(each.metrics.items())[:METRICS_SHOWN]
             scores = [f"{name} {value:.4g}" for name, value in metrics]
@@ -50,11 +60,15 @@ def list_versions(names: tuple[str, ...], as_json: bool) -> None:
 @command.command()
 @click.argument("name")
 @click.argument("version")
-def promote(name: str, version: str) -> None:
-    """Make a version live. Running services switch to it by themselves."""
+@force_option
+def promote(name: str, version: str, force: bool) -> None:
+    """Make a version live, if it loads. Running services switch to it by themselves."""
     from trainer.publishing import versions
 
-    for notice in versions.promote(_store(), name, version):
+    with audit_log() as record:
+        overridden = versions.promote(_store(), name, version, force=force)
+        record("model_promoted", model=name, version=version, forced=bool(overridden))
+    for notice in overridden:
         click.echo(f"Warning: {notice.message}", err=True)
     click.echo(f"{name} {version} is live.")
 
@@ -65,7 +79,10 @@ def rollback(name: str) -> None:
     """Go back to the version that was live before this one."""
     from trainer.publishing import versions
 
-    click.echo(f"{name} {versions.rollback(_store(), name)} is live.")
+    with audit_log() as record:
+        version = versions.rollback(_store(), name)
+        record("model_rolled_back", model=name, version=version)
+    click.echo(f"{name} {version} is live.")
 
 
 @command.command()
@@ -114,16 +131,18 @@ def export_bundle(names: tuple[str, ...], version: str | None, output: Path) -> 
 @command.command("import")
 @click.argument("bundle", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--promote", "go_live", is_flag=True, help="Also make the versions live.")
+@force_option
 @click.pass_context
-def import_bundle(context: click.Context, bundle: Path, go_live: bool) -> None:
+def import_bundle(context: click.Context, bundle: Path, go_live: bool, force: bool) -> None:
     """Check an exported file, and add its versions to the store."""
     from core.settings import Settings
     from trainer.publishing.archive import import_versions
+    from trainer.publishing.versions import describe
 
     store = _store()
     for manifest in import_versions(store, bundle, Settings().make_home()):
         click.echo(f"Imported {manifest.name} {manifest.version}")
         if go_live:
-            context.invoke(promote, name=manifest.name, version=manifest.version)
-        elif store.live_version(manifest.name) != manifest.version:
+            context.invoke(promote, name=manifest.name, version=manifest.version, force=force)
+        elif describe(store, manifest.name).live != manifest.version:
             click.echo(f"To serve it: quartet models promote {manifest.name} {manifest.version}")

@@ -10,6 +10,7 @@ import click
 from quartet.connection import connect, url_option
 
 if TYPE_CHECKING:
+    from quartet.client import Client
     from quartet.client.types import ServiceReadiness
 
 
@@ -30,10 +31,21 @@ def command(url: str | None, as_json: bool) -> None:
             for name, service in stack["services"].items():
                 click.echo("\n".join(_describe(name, service)))
             if os.environ.get("QUARTET_API_KEY"):
-                key = client.keys.me()
-                click.echo(f"\nKey: {key['name']} ({', '.join(key['scopes'])})")
+                click.echo(f"\nKey: {_describe_key(client)}")
     if not stack["ready"]:
         raise SystemExit(1)
+
+
+def _describe_key(client: "Client") -> str:
+    from quartet.client import ApiError
+
+    try:
+        key = client.keys.me()
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        return "accepted"  # A service that runs alone checks the key before it looks for a route.
+    return f"{key['name']} ({', '.join(key['scopes'])})"
 
 
 def _describe(name: str, service: "ServiceReadiness") -> Iterator[str]:

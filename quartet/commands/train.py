@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from quartet.audit import audit_log
+
 if TYPE_CHECKING:
-    from trainer.jobs.spec import JobSpec
     from trainer.jobs.tables import Job
     from trainer.settings import TrainerSettings
+    from trainer.spec import JobSpec
 
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
@@ -40,7 +42,7 @@ assignments_option = partial(
 @click.option("--data", multiple=True, type=click.Path(exists=True), help="Data files or folders.")
 @assignments_option("--option", "options", help="One of the recipe's options.")
 @assignments_option("--param", "fixed", help="Fix a parameter instead of searching it.")
-@click.option("--optimizer", help="ga, aooa, snake, tuna or random. [default: the paper's]")
+@click.option("--optimizer", help="ga, aooa, snake, tuna, tpe or random. [default: the paper's]")
 @click.option("--max-trials", type=int, help="0 fits the recipe's defaults without a search.")
 @click.option("--max-seconds", type=float, help="End the search after this long.")
 @click.option("--trial-seconds", type=float, help="Fail a trial that runs longer.")
@@ -84,14 +86,21 @@ def command(
         ledger = Ledger(settings)
         job_id = ledger.add(spec).id
     click.echo(f"Job {job_id}", err=True)
-    job = run_in_foreground(job_id, ledger, settings)
-    view = JobView.of(job)
+    with audit_log() as record:
+        job = run_in_foreground(job_id, ledger, settings)
+        view = JobView.of(job)
+        if view.promoted:
+            record("model_promoted", model=view.model, version=view.model_version, job=job_id)
     if as_json:
         click.echo(view.model_dump_json(indent=2))
     if view.model is None or view.model_version is None:
         raise click.ClickException(_explain_failure(job))
     if not as_json:
         click.echo(f"{view.model} {view.model_version}\n{view.message}")
+        if view.rows is not None:
+            click.echo(view.rows.describe())
+        for warning in view.warnings:
+            click.echo(f"Warning: {warning.message}", err=True)
     if report is not None:
         store = ModelStore.from_settings(settings)
         report.write(read_document(store, view.model, view.model_version, REPORT_FILE))
@@ -109,8 +118,8 @@ def _specify(
     **choices: Any,
 ) -> "JobSpec":
     from trainer.jobs.driver import uses_celery
-    from trainer.jobs.spec import DataFile, JobChoices, specify
     from trainer.jobs.submission import check_data
+    from trainer.spec import DataFile, JobChoices, specify
 
     if more_data and len(data) > 1:
         raise click.UsageError("Give all files after one --data, or each after its own.")
@@ -122,7 +131,7 @@ def _specify(
     asked = JobChoices.check(given | {"recipe": recipe, "credits": list(choices["credits"])})
     spec = specify(asked, files, settings, fixed=fixed, starter=starter, scratch=scratch)
     if uses_celery(spec, settings):  # The local pool reads the data at once anyway.
-        check_data(spec, settings)
+        spec.rows = check_data(spec, settings)
     return spec
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import fcntl
 import json
 import secrets
 import signal
@@ -24,6 +25,18 @@ LONGEST_PAUSE_SECONDS = 30.0
 
 
 async def run_stack(settings: Settings) -> None:
+    with (settings.make_home() / "up.lock").open("ab") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refusal(
+                f"`quartet up` is already running on {settings.home}. "
+                "Stop it, or give this one another QUARTET_HOME."
+            ) from None
+        await _run(settings)
+
+
+async def _run(settings: Settings) -> None:
     ports = _choose_ports(settings)
     new_key = ensure_first_key()
     if new_key:
@@ -78,7 +91,7 @@ def _choose_ports(settings: Settings) -> dict[str, int]:
 async def _prepare_models() -> None:
     async with child_process(["prepare"], {}) as process:
         if await process.wait():
-            click.echo("Preparing the models failed. `quartet prepare` resumes it.", err=True)
+            click.echo("Some models are not prepared. `quartet prepare` tries again.", err=True)
 
 
 async def _keep_running(name: str, host: str, port: int, environment: Mapping[str, str]) -> None:

@@ -1,18 +1,64 @@
 import json
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from core.errors import Problem
 from core.manifest import BrokenModel, Manifest
 from core.storage import Storage
-from core.store import ModelStore
+from core.store import COPIES_KEPT, ModelStore
 from tests.core.models import NAME, Scale, damage, publish_scale
+from tests.support.s3 import BUCKET, s3_server
+
+s3_settings = pytest.fixture(scope="module")(s3_server)
 
 
-@pytest.fixture(params=["folder", "object store"])
-def store(request, tmp_path):
-    url = str(tmp_path / "store") if request.param == "folder" else f"memory:/{tmp_path}"
+@pytest.fixture(params=["folder", "S3"])
+def store(request, tmp_path, monkeypatch):
+    url = str(tmp_path / "store")
+    if request.param == "S3":
+        for name, value in request.getfixturevalue("s3_settings").items():
+            monkeypatch.setenv(name, value)
+        url = f"s3://{BUCKET}/{uuid.uuid4().hex}"
     return ModelStore(Storage(url, tmp_path / "cache"))
+
+
+@pytest.mark.parametrize("store", ["S3"], indirect=True)
+@pytest.mark.parametrize("has_pointer", [False, True])
+def test_a_promotion_that_is_overtaken_sees_the_new_pointer(store, tmp_path, has_pointer):
+    old = [publish_scale(store, tmp_path, 1)] if has_pointer else []
+    quick, slow = (publish_scale(store, tmp_path, factor, promote=False) for factor in (2, 3))
+    seen = []
+
+    def overtake(pointer):
+        seen.append(pointer and pointer.version)
+        store.promote(NAME, quick)
+
+    store.promote(NAME, slow, overtake)
+    assert seen[1:] == [quick]
+    assert (store.live_version(NAME), store.pointer(NAME).previous) == (slow, [quick, *old])
+
+
+@pytest.mark.parametrize("store", ["folder"], indirect=True)
+def test_no_update_is_lost(store):
+    def count(_):
+        store.storage.update("counter", lambda text: str(int(text or 0) + 1).encode())
+
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(count, range(100)))
+    assert store.storage.read("counter") == b"100"
+
+
+@pytest.mark.parametrize("store", ["S3"], indirect=True)
+def test_only_the_live_and_the_latest_downloads_are_kept(store, tmp_path):
+    live = publish_scale(store, tmp_path, 1)
+    others = [publish_scale(store, tmp_path, factor, promote=False) for factor in range(2, 8)]
+    for version in others:
+        store.fetch(NAME, version)
+    kept = {path.parent.name for path in (tmp_path / "cache").rglob("model.onnx")}
+    assert kept == {live, *others[-COPIES_KEPT:]}
+    assert store.size(NAME, live) > 0
 
 
 def test_a_published_version_is_not_live_until_promoted(store, tmp_path):

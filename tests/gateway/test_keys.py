@@ -4,8 +4,9 @@ import sqlite3
 import pytest
 from click.testing import CliRunner
 
+from core.refusal import Refusal
 from core.settings import Settings
-from core.web.access import hash_key
+from core.web.access import ensure_own_key, hash_key
 from gateway.keys import KeyStore, ensure_first_key
 from gateway.tables import open_tables
 from quartet.cli import main
@@ -29,12 +30,55 @@ def test_the_first_key_is_generated_once_and_stored_hashed(home, monkeypatch):
     assert not any(secret.encode() in path.read_bytes() for path in home.iterdir())
 
 
-def test_setting_another_first_key_replaces_the_old_one(home, monkeypatch):
-    for secret in ("a" * 30, "b" * 30):
-        monkeypatch.setenv("QUARTET_API_KEY", secret)
+@pytest.mark.parametrize("is_revoked_first", [False, True])
+def test_a_replaced_first_key_never_returns(home, monkeypatch, caplog, is_revoked_first):
+    for letter in "aba":
+        monkeypatch.setenv("QUARTET_API_KEY", letter * 30)
         assert ensure_first_key() is None
-    assert stored("a" * 30) is None
-    assert stored("b" * 30).scopes == ["admin"]
+        if is_revoked_first and not stored("b" * 30):
+            keys("revoke", "first")
+    assert stored("a" * 30).revoked_at
+    assert (stored("b" * 30).id, stored("b" * 30).is_working_admin) == ("first", True)
+    assert "stays refused" in caplog.text
+
+
+def test_the_last_admin_key_cannot_revoke_itself(tmp_path, upstreams):
+    with gateway(tmp_path, upstreams) as client:
+        new_key(client, scopes=["training"])
+        assert refusal(client.delete("/v1/keys/first")) == (409, "last_admin_key")
+        second, headers = new_key(client, scopes=["admin"])
+        assert client.delete("/v1/keys/first").json()["revoked_at"]
+        assert client.delete(f"/v1/keys/{second}", headers=headers).status_code == 409
+        assert client.get("/v1/keys", headers=headers).is_success
+
+
+def test_in_a_container_no_key_is_generated(home, monkeypatch, caplog):
+    monkeypatch.delenv("QUARTET_API_KEY")
+    monkeypatch.setenv("QUARTET_GENERATE_KEY", "false")
+    assert ensure_first_key() is None
+    assert "quartet keys create --scope admin" in caplog.text
+    with pytest.raises(Refusal, match="needs QUARTET_API_KEY"):
+        ensure_own_key("battery", Settings())
+
+
+def test_a_lone_services_replaced_key_never_returns(home, monkeypatch):
+    monkeypatch.delenv("QUARTET_API_KEY")
+    _, generated = ensure_own_key("battery", Settings())
+    chosen, _ = ensure_own_key("battery", Settings(api_key="b" * 30))
+    assert ensure_own_key("battery", Settings()) == (chosen, None)
+    with pytest.raises(Refusal, match="was replaced"):
+        ensure_own_key("battery", Settings(api_key=generated))
+
+
+@pytest.mark.parametrize("start", [0, 4096, 16384])
+def test_a_damaged_database_is_named_with_its_remedy(home, start):
+    ensure_first_key()
+    with (home / "gateway.db").open("r+b") as file:
+        file.seek(start)
+        file.write(b"damage" * 600)
+    result = keys("list")
+    assert result.exit_code == 1
+    assert "gateway.db is damaged" in result.stderr and "backup" in result.stderr
 
 
 def test_a_lesser_key_left_in_the_environment_does_not_become_admin(home, monkeypatch):

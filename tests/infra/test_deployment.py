@@ -51,7 +51,9 @@ def containers(compose, images, prepared_store, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(containers):
-    [key] = re.findall(r"API key \(shown only once\): (\S+)", containers.log("gateway").read_text())
+    assert "qk_" not in containers.log("gateway").read_text()
+    containers.run("gateway", ["quartet", "keys", "create", "admin", "--scope", "admin"])
+    [key] = re.findall(r"qk_\S+", containers.log("gateway").read_text())
     url = f"http://127.0.0.1:{containers.ports['gateway']}"
     with httpx.Client(base_url=url, headers={"X-API-Key": key}, timeout=300) as client:
         yield client

@@ -1,8 +1,11 @@
 import json
+import os
 import shutil
+import subprocess
 
 import pytest
 
+from tests.support.processes import QUARTET
 from tests.support.stack import publish
 from trainer.prepare import prepare
 from trainer.starter_files import STARTER_FILE, Starter, find_starters
@@ -57,6 +60,24 @@ def test_a_new_starter_leaves_a_users_own_model_live(store, starter, prepared, t
     own = publish(store, copy, manifest.model_copy(update={"starter": None}))
     release_anew(starter)
     assert prepared() == own
+
+
+def test_a_damaged_pointer_is_not_replaced_by_a_starter(store, starter, prepared, tmp_path):
+    prepared()
+    store.storage.write(f"models/{NAME}/live.json", b"{")
+    assert "live.json" in str(prepare(store, [starter], tmp_path / "scratch", print)[NAME])
+    assert store.storage.read(f"models/{NAME}/live.json") == b"{"
+
+
+def test_the_command_fails_when_a_download_does(home, tmp_path):
+    offline = {
+        "QUARTET_SERVICES": "depression-text",
+        "HF_HOME": str(tmp_path),
+        "HF_HUB_OFFLINE": "1",
+    }
+    done = subprocess.run([*QUARTET, "prepare"], env=os.environ | offline, capture_output=True)
+    assert done.returncode == 1
+    assert done.stderr.startswith(b"Error: Not prepared: depression-text/")
 
 
 def test_a_starter_that_fails_is_reported_and_the_rest_go_on(store, starter, tmp_path):

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import re
 import signal
 import socket
@@ -76,6 +77,16 @@ def test_without_the_hub_all_but_bart_answers(start):
         assert refusal.status_code == 503
         assert int(refusal.headers["Retry-After"]) > 0
         assert "hub is unreachable" in refusal.json()["detail"]
+
+
+def test_a_second_start_on_the_same_home_is_refused_and_changes_no_key(start, tmp_path):
+    with start("battery") as stack:
+        other = {"QUARTET_PORT": str(free_port()), "QUARTET_API_KEY": "b" * 30}
+        env = os.environ | other | {"QUARTET_HOME": str(tmp_path / "home")}
+        done = subprocess.run([*QUARTET, "up"], env=env, capture_output=True, timeout=120)
+        assert (done.returncode, b"already running" in done.stderr) == (1, True)
+        [key] = stack.client.get("/v1/keys").json()["keys"]
+        assert key["revoked_at"] is None
 
 
 def test_a_taken_port_is_named_before_a_key_is_made(home, monkeypatch):

@@ -70,7 +70,7 @@ def write_line(folder, slope):
 
 class ToyOptions(RecipeOptions):
     faults: bool = False
-    flaw: Literal["none", "export", "wrong_sign"] = "none"
+    flaw: Literal["none", "export", "wrong_sign", "slow_prepare", "slow_fit"] = "none"
     backbone: str = "toy/default"
     checkpoint: Path | None = None
 
@@ -100,12 +100,20 @@ class ToyRecipe(Recipe):
             with open_table(file, expect=["x", "y"]) as table:
                 columns = [table.require("x"), table.require("y")]
                 points += [[table.number(row, column) for column in columns] for row in table]
+        self.rows.read += len(points)
+        if gaps := sum(None in point for point in points):
+            self.rows.dropped["an empty cell"] += gaps
+        points = [point for point in points if None not in point]
+        self.rows.labels.update("rising" if y > 0 else "falling" for _, y in points)
         return np.array(points, dtype=float)
 
     def split(self, data, seed):
         return np.split(np.random.default_rng(seed).permutation(data), [len(data) * 3 // 4])
 
     def prepare(self, development, context):
+        if self.options.flaw == "slow_prepare":
+            time.sleep(3600)
+
         def make(folder):
             _log("features")
             np.save(folder / "points.npy", development)
@@ -130,6 +138,8 @@ class ToyRecipe(Recipe):
             yield np.mean((_slope(prepared[~is_test], params) * x - y) ** 2)
 
     def fit(self, development, params, weights, context):
+        if self.options.flaw == "slow_fit":
+            time.sleep(3600)
         slope = _slope(development, params) * (-1 if self.options.flaw == "wrong_sign" else 1)
         write_line(weights, slope + (self.options.flaw == "export"))
         return Fitted(kind="line", samples=[0.5], source=slope, credits=["Made-up points"])

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import threading
 
 import httpx
@@ -17,12 +16,10 @@ from tests.support import AUTH
 from tests.support.posts import write_posts
 from tests.support.processes import (
     QUARTET,
-    free_port,
-    running,
     serving,
     wait_for,
-    wait_until_answering,
 )
+from tests.support.s3 import BUCKET, s3_server
 from tests.support.stack import publish
 from trainer.publishing import versions
 
@@ -57,22 +54,12 @@ def classify(service):
 @pytest.fixture(scope="module")
 def s3(tmp_path_factory):
     """The settings of a store on an S3-compatible server."""
-    url = f"http://127.0.0.1:{(port := free_port())}"
-    command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port]
-    with running(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        wait_until_answering(server, url)
-        httpx.put(f"{url}/quartet", timeout=120).raise_for_status()
-        yield {
+    for access in s3_server():
+        yield access | {
             "QUARTET_HOME": str(tmp_path_factory.mktemp("s3-home")),
-            "QUARTET_STORE_URL": "s3://quartet/store",
+            "QUARTET_STORE_URL": f"s3://{BUCKET}/store",
             "QUARTET_TRAINING_NICE": "0",
             "QUARTET_TRIAL_PROCESSES": "1",
-            "AWS_ENDPOINT_URL": url,
-            "AWS_ENDPOINT_URL_S3": url,
-            "AWS_ACCESS_KEY_ID": "made-up",
-            "AWS_SECRET_ACCESS_KEY": "made-up",
-            "AWS_DEFAULT_REGION": "us-east-1",
-            "AWS_EC2_METADATA_DISABLED": "true",
         }
 
 
@@ -151,7 +138,7 @@ def test_twenty_promotions_and_rollbacks_under_load_fail_no_request(
     _, store = offline
     other = copy_of(store, trained, tmp_path / "other", seed=1)
     for _ in range(10):
-        versions.promote(store, MODEL, other)
+        store.promote(MODEL, other)
         wait_for(lambda: replies[-1][1] == other)
         versions.rollback(store, MODEL)
         wait_for(lambda: replies[-1][1] == trained)
@@ -173,6 +160,6 @@ def test_broken_versions_are_never_served_and_a_later_good_one_is(
         # `promote` refuses these, so the pointer is written as a faulty copy would leave it.
         store.storage.write(f"models/{MODEL}/live.json", json.dumps({"version": broken}).encode())
         wait_for(lambda symptom=symptom: symptom in problem())
-    versions.promote(store, MODEL, good)
+    versions.promote(store, MODEL, good, force=True)
     wait_for(lambda: replies[-1][1] == good)
     assert set(replies) == {(200, trained), (200, good)}

@@ -19,13 +19,13 @@ from trainer.execution.workspace import Workspace
 from trainer.jobs.datasets import Datasets, data_files
 from trainer.jobs.ledger import Ledger
 from trainer.jobs.scheduler import Scheduler
-from trainer.jobs.spec import JobChoices, specify
-from trainer.jobs.submission import check_data, check_remote_options
+from trainer.jobs.submission import check_data, check_remote_deadline, check_remote_options
 from trainer.jobs.tables import OPEN_STATES, Job, State
 from trainer.jobs.views import JobView, TrialView
 from trainer.publishing.release import REPORT_FILE
 from trainer.publishing.versions import read_document
 from trainer.settings import TrainerSettings
+from trainer.spec import JobChoices, specify
 
 PATH = "/v1/training/jobs"
 POLL_SECONDS = 0.5
@@ -70,9 +70,10 @@ def add_job_routes(
     def submit(body: JobRequest, caller: Caller) -> Job:
         check_room(caller)
         spec = specify(body, [], settings)
+        check_remote_deadline(spec, settings)
         check_remote_options(spec.build_recipe().options, settings)
         spec.data = data_files(datasets.get(body.dataset, viewer(caller), "/dataset"))
-        check_data(spec, settings)
+        spec.rows = check_data(spec, settings)
         check_room(caller)  # Again, as the check takes a while.
         job = ledger.add(spec, caller.key_id, body.dataset)
         scheduler.wake()

@@ -8,8 +8,6 @@ from core.caller import Caller
 from core.schemas import VERSION_PATTERN, Reply, Request, WholeNumber
 from core.store import ModelStore
 from trainer.api.access import Key, report_response, require_admin
-from trainer.jobs.ledger import Ledger
-from trainer.jobs.tables import Job
 from trainer.publishing import versions
 from trainer.publishing.release import REPORT_FILE
 from trainer.publishing.versions import ModelView
@@ -29,6 +27,10 @@ class ModelReply(ModelView, Reply):
 
 class PromoteRequest(Request):
     version: str = Field(pattern=VERSION_PATTERN, examples=["20270101-120000-0a1b2c3d"])
+    force: bool = Field(
+        default=False,
+        description="Go on if its job advised against it, or compared it with another version.",
+    )
 
 
 class PruneRequest(Request):
@@ -45,30 +47,31 @@ class PruneReply(Reply):
     deleted: list[str]
 
 
-def add_model_routes(app: FastAPI, store: ModelStore, ledger: Ledger) -> None:
-    def describe(name: str) -> ModelReply:
-        return ModelReply(**dict(versions.describe(store, name)))
+def add_model_routes(app: FastAPI, store: ModelStore) -> None:
+    def describe(name: str, caller: Caller | None = None) -> ModelReply:
+        return ModelReply(**dict(versions.describe(store, name, caller)))
 
     def read_document(name: str, version: str, file: str, caller: Caller) -> bytes:
-        # These describe a key's training data, so they are as private as its job.
-        is_own = ledger.find(Job.model_version == version, owner=caller.key_id)
-        if not is_own and store.manifest(name, version).starter is None:
+        # These describe a key's training data, so they stay private after it goes live.
+        manifest = store.manifest_for(name, version, caller)
+        if manifest.starter is None and store.owner(name, version) != caller.key_id:
             require_admin(caller, "Reading about a version that another key trained")
         return versions.read_document(store, name, version, file)
 
     @app.get("/v1/models", tags=["Models"], summary="List the models and their versions")
-    def list_models() -> ModelList:
-        return ModelList(models=[versions.describe(store, name) for name in store.names()])
+    def list_models(caller: Key) -> ModelList:
+        """A version that was never live is shown only to the key that trained it, and admins."""
+        return ModelList(models=[versions.describe(store, name, caller) for name in store.names()])
 
     @app.get(PATH, tags=["Models"], summary="List one model's versions")
-    def get_model(service: str, model: str) -> ModelReply:
-        return describe(f"{service}/{model}")
+    def get_model(service: str, model: str, caller: Key) -> ModelReply:
+        return describe(f"{service}/{model}", caller)
 
     @app.post(PATH + "/promote", tags=["Models"], summary="Make a version live (admin)")
     def promote_version(service: str, model: str, body: PromoteRequest, caller: Key) -> ModelReply:
-        """This overrides the verdict of the version's job, and warns if that was against it."""
+        """The version must load. Going against its job's verdict needs `force`."""
         require_admin(caller, "Promoting")
-        warnings = versions.promote(store, f"{service}/{model}", body.version)
+        warnings = versions.promote(store, f"{service}/{model}", body.version, force=body.force)
         return describe(f"{service}/{model}").model_copy(update={"warnings": warnings})
 
     @app.post(PATH + "/rollback", tags=["Models"], summary="Undo the last promotion (admin)")

@@ -6,6 +6,8 @@ again, so nothing depends on Celery's own redelivery.
 """
 
 import contextlib
+import math
+import ssl
 import time
 from dataclasses import dataclass, field
 
@@ -20,6 +22,7 @@ from trainer.execution.workspace import Workspace
 from trainer.settings import TrainerSettings
 
 QUEUE = "quartet.training"
+WORKERS = "quartet:training:workers"  # The set of their `slots_key`s.
 TASK_NAME = "quartet.run_task"
 KEY_SECONDS = 24 * 3600
 REDIS_TIMEOUT_SECONDS = 5
@@ -34,6 +37,10 @@ def lease_key(task: Task) -> str:
 
 def abandoned_key(task: Task) -> str:
     return f"quartet:training:abandoned:{task.id}"
+
+
+def slots_key(worker: str) -> str:
+    return f"quartet:training:slots:{worker}"
 
 
 def events_key(job_id: str) -> str:
@@ -70,6 +77,9 @@ def create_celery(settings: TrainerSettings) -> Celery:
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
     )
+    if str(settings.redis_url).lower().startswith("rediss:"):
+        # Celery would accept any certificate. `ssl_*` parameters in the URL take the place of this.
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     return app
 
 
@@ -91,8 +101,12 @@ class CeleryExecutor:
         self._patience = settings.lease_seconds
         self._status = WORKING
         self._sent: dict[str, _Sent] = {}
-        self._audited_at = time.monotonic()
+        self._audited_at = -math.inf
         self._last_work = time.monotonic()
+        self._slots = 0
+
+    def share(self, jobs: int) -> int:
+        return max(1, self._slots // jobs)
 
     def submit(self, task: Task) -> None:
         sent = self._sent[task.id] = _Sent(task)
@@ -140,6 +154,7 @@ class CeleryExecutor:
         now = time.monotonic()
         if now < self._audited_at + AUDIT_SECONDS:
             return None
+        self._count_slots()
         queued = "".join(map(str, self._redis.lrange(QUEUE, 0, -1)))
         leases = self._redis.mget([lease_key(sent.task) for sent in self._sent.values()])
         for sent, lease in zip(self._sent.values(), leases, strict=True):
@@ -156,6 +171,13 @@ class CeleryExecutor:
                 self._send(sent)
         self._audited_at = now
         return self._announce(NO_WORKER if now > self._last_work + self._patience else WORKING)
+
+    def _count_slots(self) -> None:
+        keys = list(self._redis.smembers(WORKERS))
+        slots = self._redis.mget(keys)
+        self._slots = sum(int(count or 0) for count in slots)
+        if gone := [key for key, count in zip(keys, slots, strict=True) if count is None]:
+            self._redis.srem(WORKERS, *gone)
 
     def _announce(self, status: str) -> Event | None:
         if status == self._status:

@@ -3,45 +3,41 @@
 import contextlib
 import logging
 import os
-import select
 import signal
 import sys
 import threading
+import time
 from multiprocessing.connection import Connection
 
 from threadpoolctl import threadpool_limits
 
 from core.logs import JsonFormatter
-from trainer.execution.process import thread_variables
 from trainer.execution.steps import Steps
 from trainer.execution.tasks import Event, Task
 from trainer.execution.workspace import Workspace, sweep_scratch
-from trainer.jobs.spec import JobSpec
 from trainer.settings import TrainerSettings
+from trainer.spec import JobSpec
 
 WATCH_SECONDS = 2
 
 
-def main(descriptor: int, job_id: str, cores: int) -> None:
+def thread_variables(count: int) -> dict[str, str]:
+    names = ("QUARTET_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+    return dict.fromkeys(names, str(count))
+
+
+def serve_tasks(parent: Connection, job_id: str, cores: int) -> None:
     settings = TrainerSettings()
-    os.set_inheritable(descriptor, False)
-    parent = Connection(descriptor)
     threading.Thread(target=_watch, args=[Workspace(settings, job_id)], daemon=True).start()
     sweep_scratch(settings)
-
-    def send(event: Event) -> None:
-        parent.send_bytes(event.model_dump_json().encode())
-
-    steps = None
-    with contextlib.suppress(EOFError):
-        while True:
-            task = Task.model_validate_json(parent.recv_bytes())
-            if steps is None:
-                _configure_logging(task.job)
-                steps = Steps(task.job, settings, send)
-            # Trials get the same threads on any machine, as the count can change a float's sum.
-            _use_threads(settings.trial_threads if task.step == "trial" else cores)
-            send(Event(task=task.id, outcome=steps.run(task)))
+    task: Task = parent.recv()
+    _configure_logging(task.job)
+    steps = Steps(task.job, settings, parent.send)
+    while True:
+        # Trials get the same threads on any machine, as the count can change a float's sum.
+        _use_threads(settings.trial_threads if task.step == "trial" else cores)
+        parent.send(Event(task=task.id, outcome=steps.run(task)))
+        task = parent.recv()
 
 
 def _configure_logging(job: JobSpec) -> None:
@@ -61,20 +57,9 @@ def _use_threads(count: int) -> None:
 
 
 def _watch(workspace: Workspace) -> None:
-    # The parent never writes to standard input, so it becomes readable only when the parent ends.
-    while not select.select([sys.stdin], [], [], WATCH_SECONDS)[0]:
+    while True:
+        time.sleep(WATCH_SECONDS)
         with contextlib.suppress(Exception):  # An unreachable store is no reason to stop.
             if not workspace.is_open():
                 workspace.close()
-                break
-    os.killpg(0, signal.SIGKILL)
-
-
-if __name__ == "__main__":
-    try:
-        main(int(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
-    except BaseException:
-        # An orderly exit closes the connection first. The parent then kills this process, and
-        # would report that kill in the place of the crash.
-        logging.getLogger(__name__).exception("A task's process failed")
-        os._exit(1)
+                os.killpg(0, signal.SIGKILL)

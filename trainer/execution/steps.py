@@ -1,5 +1,6 @@
 """A job's tasks, as one process carries them out. The local pool and Celery both end up here."""
 
+import contextlib
 import logging
 import math
 import statistics
@@ -9,16 +10,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from core.disk import DiskFull, disk_full
 from core.errors import Problem
 from core.refusal import Refusal
 from core.settings import Settings
 from core.store import ModelStore
 from trainer.execution.tasks import Event, Outcome, Task
 from trainer.execution.workspace import Workspace, fingerprint
-from trainer.jobs.spec import JobSpec
 from trainer.publishing.winner import publish_winner
 from trainer.recipes.base import Context
 from trainer.recipes.registry import AnyRecipe
+from trainer.recipes.rows import Rows
+from trainer.spec import JobSpec
 
 log = logging.getLogger(__name__)
 
@@ -46,18 +49,16 @@ class Steps:
         except Refusal as refusal:
             outcome = Outcome.failed(f"{task.step}_failed", str(refusal))
         except Exception as error:
-            log.exception("%s failed", task.id)
-            # The message can quote data or name a path, so the job does not get it.
-            detail = f"The {task.step} step raised {type(error).__name__}; the log says where."
-            outcome = Outcome.failed(f"{task.step}_failed", detail)
+            outcome = _unexpected(task, error)
         outcome.seconds = time.monotonic() - self._began
-        self._workspace.save(task, outcome)
+        if outcome.problem is None or outcome.problem.code != "disk_full":
+            with contextlib.suppress(DiskFull):  # Only a crash would need the saved outcome.
+                self._workspace.save(task, outcome)
         return outcome
 
     def _perform(self, task: Task) -> Outcome:
         match task.step:
             case "check":
-                self._send(Event(task=task.id, timed=True))
                 _ = self._parts
             case "prepare":
                 _ = self._prepared
@@ -65,7 +66,7 @@ class Steps:
                 return self._trial(task, self._prepared)
             case "release":
                 return self._release(task)
-        return Outcome(status="complete")
+        return Outcome(status="complete", rows=self._rows)
 
     def _trial(self, task: Task, prepared: Any) -> Outcome:
         self._send(Event(task=task.id, timed=True))
@@ -94,7 +95,11 @@ class Steps:
             context=self._context,
             store=ModelStore(self._workspace.storage),
         )
-        return Outcome(status="complete", release=release)
+        return Outcome(status="complete", rows=self._rows, release=release)
+
+    @property
+    def _rows(self) -> Rows | None:
+        return self._recipe.rows if self._recipe.rows.read else None
 
     @cached_property
     def _recipe(self) -> AnyRecipe:
@@ -106,6 +111,7 @@ class Steps:
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
+        self._recipe.rows = Rows()  # A read that failed may have counted some.
         development, held_out = self._recipe.split(self._recipe.read(self._files), self._job.seed)
         return development, held_out
 
@@ -123,3 +129,12 @@ class Steps:
             say=lambda message: self._send(Event(task=self._task_id, message=message)),
             share=self._workspace.share,
         )
+
+
+def _unexpected(task: Task, error: Exception) -> Outcome:
+    if problem := disk_full(error, f"the job's files in $QUARTET_HOME/scratch/{task.job.id}"):
+        return Outcome(status="failed", problem=problem.document())
+    log.error("%s failed", task.id, exc_info=error)
+    # The message can quote data or name a path, so the job does not get it.
+    detail = f"The {task.step} step raised {type(error).__name__}; the log says where."
+    return Outcome.failed(f"{task.step}_failed", detail)

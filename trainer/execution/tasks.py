@@ -5,9 +5,10 @@ from typing import Literal, Protocol
 from pydantic import BaseModel
 
 from core.errors import Problem, ProblemDocument
-from trainer.jobs.spec import JobSpec
 from trainer.publishing.release import Release, TrialRecord
+from trainer.recipes.rows import Rows
 from trainer.search import Params
+from trainer.spec import JobSpec
 
 
 class Task(BaseModel):
@@ -29,6 +30,7 @@ class Outcome(BaseModel):
     status: Literal["complete", "pruned", "failed", "lost"]
     losses: list[float] = []
     seconds: float = 0
+    rows: Rows | None = None
     release: Release | None = None
     problem: ProblemDocument | None = None
 
@@ -48,7 +50,7 @@ class Outcome(BaseModel):
 
 
 class Event(BaseModel):
-    """News of a task: a line of progress, the start of its timed part, or its end."""
+    """News of a task: a line of progress, the start of a trial's own time, or its end."""
 
     task: str
     message: str | None = None
@@ -57,6 +59,9 @@ class Event(BaseModel):
 
 
 class Executor(Protocol):
+    def share(self, jobs: int) -> int:
+        """How many tasks this job may run at once, while that many jobs are running."""
+
     def submit(self, task: Task) -> None:
         """Start a task. One that has finished before gives its outcome again, without running."""
 

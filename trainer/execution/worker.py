@@ -4,9 +4,11 @@ import contextlib
 import logging
 import os
 import socket
+import threading
 import time
 from functools import cache
 
+from celery.signals import worker_ready
 from redis import Redis, RedisError
 
 from core.refusal import Refusal
@@ -91,12 +93,25 @@ def check_worker(settings: TrainerSettings) -> None:
     Storage.from_settings(settings).children("jobs")
 
 
+def _offer_slots(settings: TrainerSettings, worker: str, count: int) -> None:
+    """Drivers divide the workers' slots among the running jobs."""
+    redis, key = broker.connect(settings), broker.slots_key(worker)
+    while True:
+        with contextlib.suppress(RedisError):
+            redis.set(key, count, px=round(settings.lease_seconds * 1000))
+            redis.sadd(broker.WORKERS, key)
+        time.sleep(settings.lease_seconds / 4)
+
+
 def run_worker(settings: TrainerSettings, concurrency: int) -> int:
     """Serve tasks until stopped, and give the exit status."""
     app = broker.create_celery(settings)
     app.task(name=broker.TASK_NAME)(run_task)
+    name = f"quartet-{os.getpid()}@{socket.gethostname()}"
+    offer = threading.Thread(target=_offer_slots, args=[settings, name, concurrency], daemon=True)
+    worker_ready.connect(lambda **_: offer.start(), weak=False)  # After the pool has forked.
     worker = app.Worker(
-        hostname=f"quartet-{os.getpid()}@{socket.gethostname()}",
+        hostname=name,
         concurrency=concurrency,
         loglevel=settings.log_level,
         without_gossip=True,

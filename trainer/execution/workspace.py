@@ -20,7 +20,7 @@ from core.manifest import checksum
 from core.settings import Settings
 from core.storage import Storage
 from trainer.execution.tasks import Outcome, Task
-from trainer.jobs.spec import DataFile, StoredFiles
+from trainer.spec import DataFile, StoredFiles
 
 
 class Workspace:

@@ -7,13 +7,14 @@ from typing import BinaryIO
 
 from sqlalchemy import delete, func, select
 
+from core.database import erase_deleted
 from core.errors import Problem
 from core.settings import MIB
 from core.storage import Storage
 from trainer.jobs.ledger import Ledger
-from trainer.jobs.spec import DataFile, StoredFiles, new_id
 from trainer.jobs.tables import Dataset, Job
 from trainer.settings import TrainerSettings
+from trainer.spec import DataFile, StoredFiles, new_id
 
 MAX_FILES = 50
 MAX_NAME = 60  # In characters; four bytes for each still fit a file system's limit.
@@ -73,6 +74,7 @@ class Datasets:
         self._storage.remove(_folder(dataset))
         with self._ledger.sessions.begin() as session:
             session.execute(delete(Dataset).where(Dataset.id == dataset.id))
+        erase_deleted(self._ledger.engine)
 
     def _stored_bytes(self, owner: str) -> int:
         with self._ledger.sessions() as session:

@@ -4,17 +4,17 @@ import contextlib
 from collections.abc import Callable
 
 from core.errors import Problem
-from core.store import ModelStore
+from core.store import ModelStore, Pointer
 from trainer.execution.pool import LocalPool
 from trainer.execution.tasks import Executor, Task
 from trainer.execution.workspace import Workspace
 from trainer.jobs.ledger import Ledger
 from trainer.jobs.progress import Interrupted, Progress
 from trainer.jobs.search import Search
-from trainer.jobs.spec import JobSpec
 from trainer.jobs.tables import Job
 from trainer.publishing.release import Release
 from trainer.settings import TrainerSettings
+from trainer.spec import JobSpec
 
 MAX_STARTS_WITHOUT_PROGRESS = 10
 
@@ -62,6 +62,8 @@ def _run(
     if job.starts_without_progress > MAX_STARTS_WITHOUT_PROGRESS:
         raise Problem(500, "job_keeps_crashing", "The job was restarted often and got no further.")
     spec = JobSpec.model_validate(job.spec)
+    if job.owner is not None:  # The operator may have lowered it since the job was queued.
+        spec.trial_seconds = min(spec.trial_seconds, settings.trial_seconds)
     workspace.open()
     executor: Executor
     if uses_celery(spec, settings):
@@ -79,8 +81,15 @@ def _run(
         trials = [trial for _, trial in sorted(progress.trials.items())]
         outcome = search.run_essential(Task(job=spec, step="release", params=params, trials=trials))
     release = Release.model_validate(outcome.release)
+    store = ModelStore(workspace.storage)
+    if job.owner is not None:
+        store.set_owner(release.model, release.version, job.owner)
     progress.save(at_once=True)  # A job cancelled by now must not go live.
-    return release, *_promote(spec, release, ModelStore(workspace.storage))
+    return release, *_promote(spec, release, store)
+
+
+class _Overtaken(Exception):
+    pass
 
 
 def _promote(spec: JobSpec, release: Release, store: ModelStore) -> tuple[bool, str]:
@@ -89,7 +98,15 @@ def _promote(spec: JobSpec, release: Release, store: ModelStore) -> tuple[bool, 
         return False, f"Published, not live: promotion was not asked for. {assessment.reason}"
     if not assessment.passed:
         return False, f"Published, not live. {assessment.reason}"
-    if store.live_version(release.model) not in (assessment.live_version, release.version):
+
+    def check(pointer: Pointer | None) -> None:
+        # A job that resumes after promoting may find its version rolled back.
+        is_undone = pointer is not None and release.version in pointer.ever_live
+        if is_undone or (pointer and pointer.version) != assessment.live_version:
+            raise _Overtaken
+
+    try:
+        store.promote(release.model, release.version, check)
+    except _Overtaken:
         return False, "Published, not live: the live version changed while this one was scored."
-    store.promote(release.model, release.version)
     return True, f"Live. {assessment.reason}"

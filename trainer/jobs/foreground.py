@@ -13,9 +13,9 @@ from trainer.execution.workspace import Workspace
 from trainer.jobs.driver import drive
 from trainer.jobs.ledger import Ledger
 from trainer.jobs.progress import Progress
-from trainer.jobs.spec import new_id
 from trainer.jobs.tables import Job
 from trainer.settings import TrainerSettings
+from trainer.spec import new_id
 
 
 def run_in_foreground(job_id: str, ledger: Ledger, settings: TrainerSettings) -> Job:

@@ -1,18 +1,19 @@
 """The record of jobs and their finished trials: all that is needed to resume one."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import sessionmaker
 
-from core.database import open_database
+from core.database import erase_deleted, open_database
 from core.errors import Problem
-from trainer.jobs.spec import JobSpec
 from trainer.jobs.tables import FORMAT_VERSION, OPEN_STATES, Job, Row, Trial
 from trainer.publishing.release import TrialRecord
 from trainer.settings import TrainerSettings
+from trainer.spec import JobSpec
 
 _IS_OPEN = Job.state.in_(OPEN_STATES)
 
@@ -24,6 +25,7 @@ class Ledger:
         self.engine = open_database(settings, "trainer", Row.metadata, FORMAT_VERSION)
         self.sessions = sessionmaker(self.engine, expire_on_commit=False)
         self._lease_seconds = settings.lease_seconds
+        self._jobs_at_once = settings.jobs_at_once
 
     def add(self, spec: JobSpec, owner: str | None = None, dataset: str | None = None) -> Job:
         job = Job(id=spec.id, owner=owner, dataset=dataset, spec=spec.model_dump(mode="json"))
@@ -55,11 +57,27 @@ class Ledger:
             return session.scalar(select(func.count(Job.id)).where(_IS_OPEN, condition)) or 0
 
     def claim_next(self, driver: str) -> Job | None:
-        """Take the oldest job sent through the API that no living driver holds."""
-        waiting = select(Job.id).where(_IS_OPEN, Job.owner.is_not(None)).order_by(Job.created_at)
+        """Take a job sent through the API that no living driver holds, if there is room for it.
+
+        Keys take turns. Half of the places are kept for keys with no job running.
+        """
+        open_jobs = select(Job.id, Job.owner, Job.lease_until).where(
+            _IS_OPEN, Job.owner.is_not(None)
+        )
+        last_ended = select(Job.owner, func.max(Job.finished_at)).group_by(Job.owner)
         with self.sessions() as session:
-            job_id = session.scalar(waiting.where(Job.lease_until < time.time()).limit(1))
-        return self.claim(job_id, driver) if job_id else None
+            jobs = session.execute(open_jobs.order_by(Job.created_at)).all()
+            served_at = (
+                {owner: at or 0 for owner, at in session.execute(last_ended)} if jobs else {}
+            )
+        now = time.time()
+        running = Counter(job.owner for job in jobs if job.lease_until >= now)
+        waiting = [job for job in jobs if job.lease_until < now]
+        if not waiting:
+            return None
+        job = min(waiting, key=lambda job: (running[job.owner], served_at.get(job.owner, 0)))
+        places = self._jobs_at_once // 2 if running[job.owner] else self._jobs_at_once
+        return self.claim(job.id, driver) if running.total() < places else None
 
     def claim(self, job_id: str, driver: str) -> Job | None:
         is_claimed = self._update(
@@ -107,6 +125,7 @@ class Ledger:
         with self.sessions.begin() as session:
             session.execute(delete(Trial).where(Trial.job == job_id))
             session.execute(delete(Job).where(Job.id == job_id))
+        erase_deleted(self.engine)
 
     def record(self, job_id: str, trial: TrialRecord) -> None:
         with self.sessions.begin() as session:

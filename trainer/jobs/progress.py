@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from trainer.jobs.ledger import Ledger
 from trainer.jobs.pruning import ranked
-from trainer.jobs.spec import JobSpec
 from trainer.jobs.tables import Job
 from trainer.publishing.release import TrialRecord
+from trainer.recipes.rows import Rows
+from trainer.spec import JobSpec
 
 SAVE_SECONDS = 0.5
 MAX_MESSAGE = 500
@@ -26,6 +27,7 @@ class Progress:
         self.message = "Reading the data"
         self.trials = {trial.number: trial for trial in ledger.trials(job.id)}
         self.best = next(iter(ranked(list(self.trials.values()))), None)
+        self.jobs_running = 1
         self._job = job
         self._ledger = ledger
         self._watch = watch
@@ -62,6 +64,12 @@ class Progress:
         self.message = message[:MAX_MESSAGE]
         self._watch(self)
 
+    def note_rows(self, rows: Rows | None) -> None:
+        if rows is not None and self.spec.rows is None:
+            self.spec.rows = rows
+            stored = self._job.spec | {"rows": rows.model_dump(mode="json")}
+            self._ledger.renew(self.spec.id, str(self._job.driver), spec=stored)
+
     def record(self, trial: TrialRecord) -> None:
         self._ledger.record(self.spec.id, trial)
         self.trials[trial.number] = trial
@@ -84,4 +92,5 @@ class Progress:
         )
         if not is_ours:
             raise Interrupted
+        self.jobs_running = max(1, self._ledger.count_open(Job.lease_until > time.time()))
         self._watch(self)

@@ -1,7 +1,7 @@
 """A job's search. After a crash the seeded optimiser is replayed over the trials in the ledger."""
 
 import contextlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count
@@ -48,6 +48,7 @@ class Search:
         """Run a task that the job cannot do without. Those `beside` it are not waited for."""
         outcome = next(outcome for ended, outcome, _ in self._run([task, *beside]) if ended is task)
         outcome.raise_problem()
+        self._progress.note_rows(outcome.rows)
         return outcome
 
     def _run_phases(self) -> None:
@@ -67,6 +68,8 @@ class Search:
             ]
             self._progress.say(f"Searching, phase {phase}")
             for task, outcome, attempts in self._run(tasks, is_timed=True):
+                if outcome.problem and outcome.problem.code == "disk_full":
+                    outcome.raise_problem()  # No fault of the trial's: a resumed job runs it.
                 self._progress.record(_record(task, phase, outcome, attempts))
             if self._progress.is_out_of_time:
                 return
@@ -91,27 +94,31 @@ class Search:
         self, tasks: list[Task], *, is_timed: bool = False
     ) -> Iterator[tuple[Task, Outcome, int]]:
         """Yield each task as it ends, with its outcome and the attempts that it took."""
-        pending = {task.id: task for task in tasks}
-        attempts = Counter(pending.keys())
-        for task in tasks:
-            self._executor.submit(task)
-        while pending:
-            self._progress.save()
+        waiting = deque(tasks)
+        pending: dict[str, Task] = {}
+        attempts = Counter(task.id for task in tasks)
+        self._progress.save()
+        while waiting or pending:
             if is_timed and self._progress.is_out_of_time:
                 self._executor.abandon()
                 return
+            # Tasks wait here and not in a queue, where they would stand before other jobs' tasks.
+            share = self._executor.share(self._progress.jobs_running)
+            while waiting and len(pending) < share:
+                task = waiting.popleft()
+                pending[task.id] = task
+                self._executor.submit(task)
             event = self._executor.next_event(SAVE_SECONDS)
-            if event is None:
-                continue
-            if event.outcome is None:
+            if event is not None and event.outcome is None:
                 self._progress.say(event.message or "")
-            elif event.task not in pending:
-                continue
-            elif event.outcome.status == "lost" and attempts[event.task] < MAX_ATTEMPTS:
-                attempts[event.task] += 1
-                self._executor.submit(pending[event.task])
-            else:
-                yield pending.pop(event.task), event.outcome, attempts[event.task]
+            elif event is not None and event.outcome is not None and event.task in pending:
+                task = pending.pop(event.task)
+                if event.outcome.status == "lost" and attempts[task.id] < MAX_ATTEMPTS:
+                    attempts[task.id] += 1
+                    waiting.appendleft(task)
+                else:
+                    yield task, event.outcome, attempts[task.id]
+            self._progress.save()
 
 
 def _record(task: Task, phase: int, outcome: Outcome, attempts: int) -> TrialRecord:

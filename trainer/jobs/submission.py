@@ -8,15 +8,16 @@ from core.errors import FieldError, Problem
 from trainer.execution.process import TaskProcess
 from trainer.execution.tasks import Task
 from trainer.execution.workspace import Workspace
-from trainer.jobs.spec import JobSpec
 from trainer.recipes.base import RecipeOptions
+from trainer.recipes.rows import Rows
 from trainer.settings import TrainerSettings
+from trainer.spec import JobSpec
 
 # A process can be killed for a reason that has nothing to do with the data.
 CHECK_ATTEMPTS = 2
 
 
-def check_data(spec: JobSpec, settings: TrainerSettings) -> None:
+def check_data(spec: JobSpec, settings: TrainerSettings) -> Rows | None:
     """Read and split the data in a child process, whose memory is given back afterwards."""
     workspace, process = Workspace(settings, spec.id), TaskProcess(settings)
     try:
@@ -29,11 +30,20 @@ def check_data(spec: JobSpec, settings: TrainerSettings) -> None:
         process.close()
         workspace.close()
     if outcome is not None and (problem := outcome.problem) is not None:
+        if problem.code == "disk_full":
+            outcome.raise_problem()
         problem.status = problem.status if problem.status < 500 else 422
         if not any(error.pointer.startswith("/options") for error in problem.errors):
             details = [error.detail for error in problem.errors] or [problem.detail]
             problem.errors = [FieldError(pointer="/dataset", detail=each) for each in details]
         outcome.raise_problem()
+    return outcome and outcome.rows
+
+
+def check_remote_deadline(spec: JobSpec, settings: TrainerSettings) -> None:
+    if spec.trial_seconds > settings.trial_seconds:
+        detail = f"trial_seconds: this server allows at most {settings.trial_seconds:g}."
+        raise Problem(422, "invalid_request", detail, "/trial_seconds")
 
 
 def check_remote_options(options: RecipeOptions, settings: TrainerSettings) -> None:

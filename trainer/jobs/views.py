@@ -8,10 +8,11 @@ from pydantic import Field
 
 from core.errors import ProblemDocument
 from core.schemas import Reply
-from trainer.jobs.spec import JobSpec
 from trainer.jobs.tables import OPEN_STATES, Job, State
 from trainer.publishing.release import Assessment, Release, TrialRecord
+from trainer.recipes.rows import Rows
 from trainer.search import Params
+from trainer.spec import JobSpec
 
 
 class JobView(Reply):
@@ -20,6 +21,7 @@ class JobView(Reply):
     message: str = Field(description="What the job is doing, or how it ended and why.")
     recipe: str
     dataset: str | None = Field(description="Null for a job from the command line.")
+    rows: Rows | None = Field(description="What was read and dropped, and the labels' counts.")
     options: dict[str, Any]
     optimizer: str
     seed: int
@@ -51,6 +53,8 @@ class JobView(Reply):
             message=_message(job),
             recipe=spec.recipe,
             dataset=job.dataset,
+            rows=spec.rows,
+            warnings=release.warnings if release else [],
             options=spec.options,
             optimizer=spec.optimizer,
             seed=spec.seed,

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from core.manifest import Manifest
-from trainer.jobs.spec import JobSpec
 from trainer.publishing.release import Assessment, Scores, TrialRecord
 from trainer.recipes.base import Table
 from trainer.recipes.registry import AnyRecipe
+from trainer.spec import JobSpec
 
 # Entities, not backslashes: these also work inside a table's cell.
 _PLAIN_TEXT = str.maketrans({mark: f"&#{ord(mark)};" for mark in "<>[]|`"} | {"\n": " "})
@@ -30,18 +30,19 @@ def model_card(
     sections = [
         f"# {manifest.name}",
         recipe.description,
-        *notes,
+        *dict.fromkeys([*(warning.message for warning in manifest.warnings), *notes]),
         "## Results",
         "The exported model, on held-out data that the search never saw. "
         "95% intervals are in parentheses.",
         _table(*metrics_table([assessment.candidate, assessment.baseline])),
         *(
             f"{caption.translate(_PLAIN_TEXT)}\n\n{_table(header, rows)}"
-            for caption, header, rows in tables
+            for caption, header, rows in [*tables, *behaviour_tables([assessment.candidate])]
         ),
         describe_export(recipe, assessment),
         "## Training",
         "    " + command.replace("\n", "\n    "),
+        *([recipe.rows.describe().translate(_PLAIN_TEXT)] if recipe.rows.read else []),
         describe_search(job, trials),
         _table(["Setting", "Value"], settings_rows(manifest)),
     ]
@@ -52,9 +53,29 @@ def model_card(
 
 
 def metrics_table(columns: list[Scores]) -> tuple[list[str], list[list[str]]]:
-    header = ["Metric", *(scores.name.removeprefix("the ") for scores in columns)]
+    header = ["Metric", *map(_title, columns)]
     rows = [[name, *(_score(each, name) for each in columns)] for name in columns[0].metrics]
-    return [title[0].upper() + title[1:] for title in header], rows
+    return header, rows
+
+
+def behaviour_tables(columns: list[Scores]) -> list[Table]:
+    rows = [
+        [
+            name,
+            *(
+                f"{each.behaviours[name]:.0%}" if name in each.behaviours else ""
+                for each in columns
+            ),
+        ]
+        for name in columns[0].behaviours
+    ]
+    caption = "The share of made-up cases that go right."
+    return [(caption, ["Behaviour", *map(_title, columns)], rows)] if rows else []
+
+
+def _title(scores: Scores) -> str:
+    name = scores.name.removeprefix("the ")
+    return name[0].upper() + name[1:]
 
 
 def settings_rows(manifest: Manifest) -> list[list[str]]:

@@ -5,11 +5,18 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from core.manifest import Manifest
+from core.schemas import Notice
 from trainer.search import Params
 
 # These lie beside the model in each version that a job publishes.
 RELEASE_FILE = "release.json"
 REPORT_FILE = "report.html"
+
+
+def confounds(manifest: Manifest) -> list[str]:
+    """Such a model looks good on its own held-out data, and fails on any other."""
+    return [notice.message for notice in manifest.warnings if notice.code.endswith("confounded")]
 
 
 class TrialRecord(BaseModel):
@@ -31,6 +38,10 @@ class Scores(BaseModel):
     name: str
     metrics: dict[str, float]
     intervals: dict[str, tuple[float, float]] = Field(description="95% intervals.")
+    behaviours: dict[str, float] = Field(
+        default={}, description="The share of each behaviour's made-up cases that it gets right."
+    )
+    outputs: list[str] = Field(default=[], description="What it answers that another might not.")
 
 
 class Assessment(BaseModel):
@@ -53,3 +64,4 @@ class Release(BaseModel):
     version: str
     params: Params
     assessment: Assessment
+    warnings: list[Notice] = []

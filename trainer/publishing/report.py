@@ -7,11 +7,17 @@ from matplotlib.ticker import MaxNLocator
 
 from core.manifest import Manifest
 from core.reports import Report
-from trainer.jobs.spec import JobSpec
-from trainer.publishing.card import describe_export, describe_search, metrics_table, settings_rows
+from trainer.publishing.card import (
+    behaviour_tables,
+    describe_export,
+    describe_search,
+    metrics_table,
+    settings_rows,
+)
 from trainer.publishing.release import Assessment, TrialRecord
 from trainer.recipes.base import Evaluation, Fitted
 from trainer.recipes.registry import AnyRecipe
+from trainer.spec import JobSpec
 
 BEST_TRIALS_SHOWN = 10
 
@@ -32,12 +38,15 @@ def training_report(
 
     report.heading("Results")
     (report.paragraph if assessment.passed else report.alert)(assessment.reason)
+    for warning in manifest.warnings:
+        report.alert(warning.message)
     columns = [assessment.candidate, assessment.live, assessment.baseline]
     report.table(
         *metrics_table([scores for scores in columns if scores is not None]),
         caption="On held-out data that the search never saw, with 95% intervals.",
     )
-    for caption, header, rows in evaluation.tables:
+    versions = [scores for scores in columns[:2] if scores is not None]
+    for caption, header, rows in [*evaluation.tables, *behaviour_tables(versions)]:
         report.table(header, rows, caption)
     report.paragraph(describe_export(recipe, assessment))
     try:
@@ -53,6 +62,8 @@ def training_report(
 
     report.heading("Training")
     report.paragraph(job.command())
+    if recipe.rows.read:
+        report.paragraph(recipe.rows.describe())
     report.table(["Setting", "Value"], settings_rows(manifest))
     if manifest.credits:
         report.heading("Credits")

@@ -5,10 +5,13 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from core.caller import Caller
 from core.errors import Problem
+from core.manifest import Manifest
 from core.schemas import Notice
-from core.store import ModelStore
-from trainer.publishing.release import RELEASE_FILE, REPORT_FILE, Assessment
+from core.store import DamagedPointer, ModelStore, Pointer
+from trainer.publishing.loading import check_loads
+from trainer.publishing.release import RELEASE_FILE, REPORT_FILE, Assessment, confounds
 
 DEFAULT_KEEP = 3
 
@@ -24,27 +27,36 @@ class VersionView(BaseModel):
     baseline_metrics: dict[str, float]
     starter: bool = Field(description="Whether it ships with Quartet.")
     has_report: bool
+    warnings: list[Notice] = Field(description="What its replies warn of.")
 
 
 class ModelView(BaseModel):
     name: str
     live: str | None = Field(description="The version that services answer with.")
     versions: list[VersionView] = Field(description="Newest first.")
+    problem: str | None = Field(description="What keeps the live version from being known.")
 
 
-def describe(store: ModelStore, name: str) -> ModelView:
+def describe(store: ModelStore, name: str, caller: Caller | None = None) -> ModelView:
+    """With a `caller`, only the versions that are open to it."""
     _require(store, name)
-    live = store.live_version(name)
+    live = problem = None
+    try:
+        live = store.live_version(name)
+    except DamagedPointer as damage:
+        problem = damage.detail
     versions = [
         VersionView(
             **manifest.model_dump(exclude={"starter"}),
             live=manifest.version == live,
             starter=manifest.starter is not None,
             has_report=REPORT_FILE in manifest.files,
+            warnings=manifest.warnings,
         )
         for manifest in reversed(store.versions(name))
+        if caller is None or store.is_open_to(manifest, caller)
     ]
-    return ModelView(name=name, live=live, versions=versions)
+    return ModelView(name=name, live=live, versions=versions, problem=problem)
 
 
 def read_document(store: ModelStore, name: str, version: str, file: str) -> bytes:
@@ -56,18 +68,40 @@ def read_document(store: ModelStore, name: str, version: str, file: str) -> byte
     return content
 
 
-def promote(store: ModelStore, name: str, version: str) -> list[Notice]:
-    """An operator's order, which overrides the job's verdict. Warns if that was against it."""
+def promote(store: ModelStore, name: str, version: str, *, force: bool = False) -> list[Notice]:
+    """An operator's order. With `force` it overrides the job's verdict, and warns that it did."""
     _require(store, name)
-    notices = []
-    store.fetch(name, version)
-    if RELEASE_FILE in store.manifest(name, version).files:
-        verdict = Assessment.model_validate_json(read_document(store, name, version, RELEASE_FILE))
-        if not verdict.passed:
-            message = f"This version's job advised against it. {verdict.reason}"
-            notices.append(Notice(code="failed_assessment", message=message))
-    store.promote(name, version)
-    return notices
+    folder, manifest = store.fetch(name, version)
+    verdict = None
+    if RELEASE_FILE in manifest.files:
+        verdict = Assessment.model_validate_json((folder / RELEASE_FILE).read_bytes())
+    check_loads(folder, manifest)
+    overridden: list[Notice] = []
+
+    def check(pointer: Pointer | None) -> None:
+        objection = _objection(manifest, verdict, pointer)
+        if objection and not force:
+            remedy = "To make it live all the same, promote it with `force` (--force)."
+            detail, extra = f"{objection.message} {remedy}", {"objection": objection.message}
+            raise Problem(409, objection.code, detail, "/force", extra=extra)
+        overridden[:] = [objection] if objection else []
+
+    store.promote(name, version, check)
+    return overridden
+
+
+def _objection(
+    manifest: Manifest, verdict: Assessment | None, pointer: Pointer | None
+) -> Notice | None:
+    if verdict is not None and not verdict.passed:
+        message = f"This version's job advised against it. {verdict.reason}"
+        return Notice(code="failed_assessment", message=message)
+    if found := confounds(manifest):
+        return Notice(code="failed_assessment", message=" ".join(["It is confounded.", *found]))
+    if verdict is not None and pointer is not None and verdict.live_version != pointer.version:
+        message = f"This version was not compared with the one that is live ({pointer.version})."
+        return Notice(code="stale_assessment", message=message)
+    return None
 
 
 def rollback(store: ModelStore, name: str) -> str:

@@ -9,13 +9,13 @@ from core.manifest import Manifest, Sample
 from core.samples import load_checked
 from core.store import ModelStore
 from trainer.bundles import build_bundle
-from trainer.jobs.spec import JobSpec
 from trainer.publishing.card import model_card
-from trainer.publishing.gate import assess
+from trainer.publishing.gate import assess, examine
 from trainer.publishing.release import RELEASE_FILE, REPORT_FILE, Release, TrialRecord
 from trainer.recipes.base import Context
 from trainer.recipes.registry import AnyRecipe
 from trainer.search import Params
+from trainer.spec import JobSpec
 from trainer.starter_files import MODEL_CARD_FILE, Starter
 
 
@@ -66,8 +66,9 @@ def publish_winner(
 
         context.say("Scoring on held-out data")
         evaluation = recipe.evaluate(served, held_out)
+        candidate = examine("the new version", recipe, served, evaluation)
         del served  # The live version is loaded next, and may be as large.
-        assessment = assess(recipe, evaluation, parts, deviation, store)
+        assessment = assess(recipe, manifest, candidate, parts, deviation, store)
         manifest.metrics = assessment.candidate.metrics
         manifest.baseline_metrics = assessment.baseline.metrics
 
@@ -84,4 +85,10 @@ def publish_winner(
         store.publish(bundle)
         if job.starter is not None:
             Starter(job.starter).write(weights, sealed, card)
-    return Release(model=sealed.name, version=sealed.version, params=params, assessment=assessment)
+    return Release(
+        model=sealed.name,
+        version=sealed.version,
+        params=params,
+        assessment=assessment,
+        warnings=sealed.warnings,
+    )

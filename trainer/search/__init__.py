@@ -1,4 +1,4 @@
-"""Seeded metaheuristic search: NumPy only, one optimiser a file."""
+"""Seeded search, one optimiser a file."""
 
 from trainer.search.base import FAILED_LOSS
 from trainer.search.space import Boolean, Categorical, Float, Integer, Params, Space, Value

@@ -11,6 +11,7 @@ import numpy as np
 from trainer.search.base import DEFAULT_POPULATION, FAILED_LOSS, Optimizer
 from trainer.search.genetic import Genetic
 from trainer.search.osprey import AdaptiveOsprey
+from trainer.search.parzen import ParzenEstimator
 from trainer.search.random_search import RandomSearch
 from trainer.search.snake import Snake
 from trainer.search.space import Boolean, Params, Space, Value, decode
@@ -21,6 +22,7 @@ OPTIMIZERS: Mapping[str, type[Optimizer]] = {
     "aooa": AdaptiveOsprey,
     "snake": Snake,
     "tuna": TunaSwarm,
+    "tpe": ParzenEstimator,
     "random": RandomSearch,
 }
 

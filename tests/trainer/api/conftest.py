@@ -17,6 +17,7 @@ def trainer(folder):
     env = {
         "QUARTET_HOME": str(folder / "home"),
         "QUARTET_BACKBONES": "toy/allowed, toy/other",
+        "QUARTET_JOBS_AT_ONCE": "2",
         "QUARTET_MAX_OPEN_JOBS_PER_KEY": "2",
         "QUARTET_MAX_DATASET_BYTES_PER_KEY": "100000",
         "QUARTET_TRAINING_NICE": "1",

@@ -90,6 +90,34 @@ def test_cancelling_stops_the_trial_and_frees_the_data(client, folder, hold):
     wait_for(lambda: not [p for p in folder.rglob("*") if p.name in (dataset, running, queued)])
 
 
+def test_a_job_reports_its_rows_from_the_start(client, tmp_path):
+    (tmp_path / "gaps.csv").write_text("x,y\n" + "1,3\n" * 5 + "-1,-3\n" * 4 + "2,\n")
+    body = {"recipe": "toy/line", "dataset": upload(client, tmp_path / "gaps.csv"), "max_trials": 0}
+    job = client.post(JOBS, json=body).json()
+    rows = {"read": 10, "dropped": {"an empty cell": 1}, "labels": {"rising": 5, "falling": 4}}
+    assert job["rows"] == finish(client, job["id"])["rows"] == rows
+    assert "dropped 1 (an empty cell: 1)" in client.get(f"{JOBS}/{job['id']}/report").text
+
+
+def test_deleted_data_leaves_the_database_and_its_log(client, folder, tmp_path):
+    def traces():
+        files = [path for path in (folder / "home").rglob("*") if path.is_file()]
+        return [path.name for path in files if b"zanzibar" in path.read_bytes()]
+
+    (tmp_path / "zanzibar.csv").write_text("x,y,ward\n1,2,zanzibar\n")
+    dataset = upload(client, tmp_path / "zanzibar.csv")
+    assert any(name.startswith("trainer.db") for name in traces())
+    client.delete(f"/v1/training/datasets/{dataset}").raise_for_status()
+    assert traces() == []
+
+    dataset = upload(client, folder / "line.csv")
+    job = start(client, dataset, options={"flaw": "export"}, credits=["zanzibar"], max_trials=2)
+    finish(client, job, "failed")
+    assert traces()
+    client.delete(f"{JOBS}/{job}").raise_for_status()
+    assert traces() == []
+
+
 def test_the_time_limit_ends_a_search_in_mid_trial(client, dataset, hold):
     job = finish(client, start(client, dataset, max_seconds=0.5))
     assert job["trials_done"] == 0
@@ -120,6 +148,7 @@ def test_a_key_sees_only_its_own_data_and_jobs(client, dataset, job):
         ({"max_trials": -1}, 422, "/max_trials"),
         ({"max_trials": 10**9}, 422, "/max_trials"),
         ({"max_trials": True}, 422, "/max_trials"),
+        ({"trial_seconds": 7201}, 422, "/trial_seconds"),
         ({"seed": 2**64}, 422, "/seed"),
         ({"starter": "somewhere"}, 422, "/starter"),
         ({"options": {"colour": 1}}, 422, "/options/colour"),

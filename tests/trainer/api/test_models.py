@@ -16,9 +16,15 @@ def test_only_a_version_that_is_no_worse_goes_live_unless_an_admin_insists(clien
     assert untuned["assessment"]["live"]["metrics"] == job["metrics"]
     assert client.get(MODEL).json()["live"] == job["model_version"]
 
-    forced = client.post(f"{MODEL}/promote", json={"version": untuned["model_version"]}).json()
+    def promote(job, **fields):
+        return client.post(f"{MODEL}/promote", json={"version": job["model_version"], **fields})
+
+    refused = promote(untuned)
+    assert (refused.status_code, refused.json()["code"]) == (409, "failed_assessment")
+    forced = promote(untuned, force=True).json()
     assert forced["live"] == untuned["model_version"]
     assert [warning["code"] for warning in forced["warnings"]] == ["failed_assessment"]
+    assert promote(job).json()["code"] == "stale_assessment"
 
     tuned = finish(client, start(client, dataset, max_trials=30, optimizer="tuna", promote=True))
     assert tuned["promoted"]
@@ -37,6 +43,22 @@ def test_changing_what_is_live_needs_an_admin(client, job, action):
     assert client.post(f"/v1/models/toy/none/{action}", json=body).status_code == 404
 
 
+def test_a_version_that_was_never_live_is_private_even_without_its_job(client, dataset):
+    job = finish(client, start(client, dataset, ANA, max_trials=0, seed=77))
+    client.delete(f"/v1/training/jobs/{job['id']}").raise_for_status()
+    version = job["model_version"]
+    card = f"{MODEL}/versions/{version}/card"
+    for path in ("/v1/models", MODEL):
+        assert version not in client.get(path, headers=BEN).text
+        assert version in client.get(path, headers=ANA).text
+        assert version in client.get(path).text
+    assert [client.get(card, headers=key).status_code for key in (ANA, BEN)] == [200, 404]
+
+    client.post(f"{MODEL}/promote", json={"version": version, "force": True}).raise_for_status()
+    assert version in client.get(MODEL, headers=BEN).text
+    assert client.get(card, headers=BEN).status_code == 403
+
+
 def test_a_card_records_the_command_and_is_as_private_as_its_job(client, job):
     path = f"{MODEL}/versions/{job['model_version']}"
     card = client.get(f"{path}/card", headers=ANA).text
@@ -45,5 +67,5 @@ def test_a_card_records_the_command_and_is_as_private_as_its_job(client, job):
     )
     assert "- Made-up points" in card
     for document in ("card", "report"):
-        assert client.get(f"{path}/{document}", headers=BEN).status_code == 403
+        assert client.get(f"{path}/{document}", headers=BEN).status_code in (403, 404)
         assert client.get(f"{path}/{document}").status_code == 200

@@ -185,6 +185,23 @@ def test_a_trial_that_raises_hangs_gives_nan_or_dies_fails_alone(cluster):
     assert "a private value" not in server_log
 
 
+def test_a_long_job_does_not_hold_up_a_short_one(cluster):
+    slow = cluster.start_job(options={"flaw": "slow_fit"}, max_trials=0)
+    assert finish(cluster.client, cluster.start_job(max_trials=4))["trials_done"] == 4
+    assert cluster.client.post(f"/v1/training/jobs/{slow}/cancel").json()["state"] == "cancelled"
+
+
+def test_jobs_share_the_trial_slots(cluster):
+    other = cluster.start_job(options={"flaw": "slow_prepare"}, max_trials=1)
+    job, _ = cluster.start_held_job(1)
+    wait_for(lambda: cluster.client.get(f"/v1/training/jobs/{job}").json()["trials_done"] == 9)
+    assert len(logged(cluster.log, "held")) == 1
+    cluster.client.post(f"/v1/training/jobs/{other}/cancel").raise_for_status()
+    wait_for(lambda: len(logged(cluster.log, "held")) == 2, what="the freed slot to be taken")
+    cluster.hold.unlink()
+    finish(cluster.client, job)
+
+
 def test_cancelling_stops_the_trials_on_the_workers(celery):
     celery.keep_workers(2)
     job, pids = celery.start_held_job(2)

@@ -6,9 +6,9 @@ from tests.support.training import TOY
 from trainer.execution.process import TaskProcess
 from trainer.execution.tasks import Outcome, Task
 from trainer.execution.workspace import Workspace
-from trainer.jobs.spec import DataFile, JobSpec
 from trainer.jobs.submission import check_data
 from trainer.settings import TrainerSettings
+from trainer.spec import DataFile, JobSpec
 
 
 @pytest.fixture

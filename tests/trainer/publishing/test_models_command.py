@@ -1,12 +1,15 @@
 import json
 import shutil
+import subprocess
 import time
 import zipfile
 
 import pytest
 from click.testing import CliRunner
 
+from core.manifest import Sample
 from quartet.cli import main
+from tests.support.processes import QUARTET
 
 
 def models(*arguments, status=0):
@@ -25,6 +28,60 @@ def test_promote_rollback_and_list(store, add_line):
     assert "no earlier" in models("rollback", "toy/line", status=1)
     assert "no such version" in models("promote", "toy/line", "other", status=1)
     assert "It has: toy/line" in models("promote", "toy/lime", old, status=1)
+
+
+def test_promotions_and_rollbacks_reach_the_audit_log(add_line):
+    old, new = add_line(1.0), add_line(2.0, promote=False, day=2)
+    models("promote", "toy/line", new)
+    models("rollback", "toy/line")
+    models("rollback", "toy/line", status=1)
+    entries = map(json.loads, CliRunner().invoke(main, ["keys", "audit"]).stdout.splitlines())
+    assert [(each["actor"], each["action"], each["detail"]["version"]) for each in entries] == [
+        ("command-line", "model_promoted", new),
+        ("command-line", "model_rolled_back", old),
+    ]
+
+
+def test_commands_at_once_lose_no_history(store, add_line):
+    versions = [add_line(float(day), promote=False, day=day) for day in range(1, 5)]
+    commands = [subprocess.Popen([*QUARTET, "models", "promote", "toy/line", v]) for v in versions]
+    assert [command.wait() for command in commands] == [0] * 4
+    pointer = store.pointer("toy/line")
+    assert sorted([pointer.version, *pointer.previous]) == versions
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"samples": [Sample(input=1, output=[9.0])]}, "another answer"),
+        ({"name": "battery/life"}, "cannot be loaded"),
+    ],
+)
+def test_a_version_that_cannot_load_is_refused_even_by_force(store, add_line, fields, cause):
+    name, version = fields.get("name", "toy/line"), add_line(1.0, promote=False, **fields)
+    assert cause in models("promote", name, version, "--force", status=1)
+    assert store.live_version(name) is None
+
+
+def test_a_confounded_version_needs_force(store, add_line):
+    warning = {"code": "length_confounded", "message": "Length gives the label."}
+    version = add_line(1.0, promote=False, config={"warnings": [warning]})
+    assert "Length gives the label" in models("promote", "toy/line", version, status=1)
+    assert store.live_version("toy/line") is None
+    assert "Warning" in models("promote", "toy/line", version, "--force")
+
+
+@pytest.mark.parametrize("content", [b"", b'{"version": "2027', b"[]", bytes(range(256))])
+def test_a_damaged_pointer_is_named_and_promoting_repairs_it(store, add_line, content):
+    version = add_line(1.0)
+    store.storage.write("models/toy/line/live.json", content)
+    listing = models("list")
+    assert version in listing
+    refusals = [models("rollback", "toy/line", status=1), models("prune", "--keep", 0, status=1)]
+    for output in [listing, *refusals]:
+        assert "models/toy/line/live.json" in output and "quartet models promote" in output
+    models("promote", "toy/line", version)
+    assert store.live_version("toy/line") == version
 
 
 def test_prune_spares_the_newest_the_live_one_and_its_rollback(store, add_line):

@@ -5,7 +5,7 @@ import { failure } from "../outputs.js";
 import { workspace } from "../workspace.js";
 import { watch } from "./watch.js";
 
-const OPTIMIZERS = { ga: "Genetic", aooa: "Adaptive osprey", snake: "Snake", tuna: "Tuna swarm", random: "Random" };
+const OPTIMIZERS = { ga: "Genetic", aooa: "Adaptive osprey", snake: "Snake", tuna: "Tuna swarm", tpe: "TPE (Optuna)", random: "Random" };
 const EXAMPLE = { recipe: "depression-text/tfidf", file: "labelled_posts.csv", trials: 20 };
 
 function form({ recipes, optimizers }, context) {

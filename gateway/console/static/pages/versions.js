@@ -1,17 +1,21 @@
 import { curl, json, send } from "../api.js";
 import { h, show } from "../dom.js";
 import { figure, moment } from "../format.js";
-import { actionButton, badge, codeBox, failure, report, table, warnings } from "../outputs.js";
+import { actionButton, badge, codeBox, failure, notice, report, table, warnings } from "../outputs.js";
 
 const MODELS = { path: "/v1/models" };
 const METRICS_SHOWN = 4;
 
-const promotion = (model, version) => ({ path: `/v1/models/${model}/promote`, json: { version } });
+const promotion = (model, version, force) => ({ path: `/v1/models/${model}/promote`, json: { version, force } });
 const rollback = (model) => ({ method: "POST", path: `/v1/models/${model}/rollback` });
 
 /** The model after the change, or nothing if the user thinks better of it. */
 export async function promote(model, version) {
-  if (confirm(`Make ${version} live? Every caller of ${model} will get its answers.`)) return json(promotion(model, version));
+  if (!confirm(`Make ${version} live? Every caller of ${model} will get its answers.`)) return;
+  return json(promotion(model, version)).catch((problem) => {
+    if (problem.document?.errors?.[0]?.pointer !== "/force") throw problem;
+    if (confirm(`${problem.document.objection}\n\nMake it live all the same?`)) return json(promotion(model, version, true));
+  });
 }
 
 export function reportButton(path, place, selector = "button") {
@@ -49,7 +53,7 @@ function modelCard(model, { isAdmin }, code) {
         ),
       ];
     };
-    show(place, warnings(reply));
+    show(place, reply.problem && notice("bad", reply.problem), warnings(reply));
     show(
       card,
       h("header", h("h2", name), isAdmin && versions.length > 1 && actionButton("button.small", "Roll back", rollBack, place)),

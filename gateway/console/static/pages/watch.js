@@ -1,7 +1,7 @@
 import { events, send } from "../api.js";
 import { chart } from "../chart.js";
 import { h, show } from "../dom.js";
-import { figure, number, words } from "../format.js";
+import { figure, number, percent, words } from "../format.js";
 import { actionButton, badge, bar, notice, stat, table, warnings } from "../outputs.js";
 import { promote, reportButton } from "./versions.js";
 
@@ -9,6 +9,14 @@ const TONES = { running: "info", succeeded: "good", failed: "bad" };
 
 export const stateOf = (job) => badge(words(job.state), TONES[job.state]);
 export const isOpen = (job) => ["queued", "running"].includes(job.state);
+
+function describeRows({ read, dropped, labels }) {
+  const listed = (title, counts) => {
+    const parts = Object.entries(counts).map(([name, count]) => `${name}: ${number(count)}`);
+    return parts.length > 0 ? ` ${title} (${parts.join("; ")}).` : "";
+  };
+  return `Read ${number(read)} rows.${listed("Dropped", dropped)}${listed("Labels", labels)}`;
+}
 
 function convergence(trials) {
   const complete = trials.filter(({ state }) => state === "complete").sort((a, b) => a.number - b.number);
@@ -32,6 +40,8 @@ function verdict(job, { isAdmin, isExample }) {
     figure(metrics[name]),
     intervals[name] && h("span.hint", ` (${intervals[name].map(figure).join("–")})`),
   ];
+  const versions = [candidate, live].filter(Boolean);
+  const behaviours = Object.keys(candidate.behaviours);
   const [outcome, reading] = [h(".stack"), h(".stack")];
   async function goLive() {
     const reply = await promote(job.model, job.model_version);
@@ -44,6 +54,13 @@ function verdict(job, { isAdmin, isExample }) {
       ["Metric", ...rivals.map(({ name }) => words(name))],
       names.map((name) => [name === metric ? h("strong", name) : name, ...rivals.map((scores) => cell(scores, name))]),
     ),
+    behaviours.length > 0 &&
+      table(
+        "Made-up cases that go right",
+        ["Behaviour", ...versions.map(({ name }) => words(name))],
+        behaviours.map((name) => [words(name), ...versions.map((scores) => percent(scores.behaviours[name]))]),
+      ),
+    warnings(job),
     notice(passed ? "good" : "warn", reason),
     isExample && notice("warn", "This version learnt from made-up sentences. If you promote it, roll back before real use."),
     h(
@@ -79,6 +96,7 @@ export async function watch(id, display, signal, context) {
         stat("Best loss", figure(job.best_loss)),
         stat(time[0], [number(time[1]), time[1] != null && h("small", " s")]),
       ),
+      job.rows && h("p.hint", describeRows(job.rows)),
       isOpen(job) && bar(job.trials_done / (job.max_trials || 1), "info"),
       job.error ? notice("bad", job.error.detail) : !job.assessment && h("p.hint", job.message),
     );

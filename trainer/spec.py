@@ -13,6 +13,7 @@ from core.errors import Problem
 from core.schemas import Request, WholeNumber
 from core.validation import invalid_request
 from trainer.recipes.registry import AnyRecipe, build_recipe
+from trainer.recipes.rows import Rows
 from trainer.search import Params, Space
 from trainer.search.base import DEFAULT_POPULATION
 from trainer.settings import TrainerSettings
@@ -47,7 +48,7 @@ class JobChoices(Request):
 
     recipe: str = Field(max_length=200)
     options: dict[str, Any] = Field(default={}, description="See the recipe's catalogue entry.")
-    optimizer: Literal["ga", "aooa", "snake", "tuna", "random"] | None = Field(
+    optimizer: Literal["ga", "aooa", "snake", "tuna", "tpe", "random"] | None = Field(
         default=None, description="By default, the one in the recipe's paper."
     )
     max_trials: WholeNumber | None = Field(
@@ -57,7 +58,7 @@ class JobChoices(Request):
         default=None, gt=0, description="End the search after this long, and refit the best so far."
     )
     trial_seconds: float | None = Field(
-        default=None, gt=0, description="A trial that runs longer fails."
+        default=None, gt=0, description="A trial that runs longer fails. At most the server's."
     )
     population: WholeNumber = Field(
         default=DEFAULT_POPULATION, ge=2, le=MAX_POPULATION, description="Trials in each phase."
@@ -94,6 +95,7 @@ class JobSpec(BaseModel):
     trial_seconds: float
     promote: bool = False
     credits: list[str] = []
+    rows: Rows | None = None  # Once the data has been checked.
 
     # Only the command line sets these.
     fixed: Params = {}
