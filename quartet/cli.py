@@ -1,5 +1,6 @@
 """The `quartet` command."""
 
+import errno
 import importlib
 import pkgutil
 from typing import Any
@@ -32,6 +33,13 @@ class _Commands(click.Group):
         except ModuleNotFoundError as error:
             raise click.ClickException(
                 f"This command needs {error.name}. Install Quartet with its `all` extra."
+            ) from error
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise click.ClickException(
+                f"The disk is full, so {error.filename or 'a file'} could not be written. "
+                "Free some space and try again."
             ) from error
 
 
