@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import click
 import httpx
+import psutil
 
 from benchmarks.harness import (
     Call,
@@ -53,7 +54,7 @@ def _command(peer: Peer, port: int) -> list[str]:
 
 
 @contextlib.contextmanager
-def _serving(peer: Peer, expected: Any) -> Iterator[str]:
+def _serving(peer: Peer, expected: Any) -> Iterator[tuple[str, psutil.Process]]:
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory() as home:
@@ -66,20 +67,38 @@ def _serving(peer: Peer, expected: Any) -> Iterator[str]:
             if THEIRS.send(client).json() != expected:
                 raise click.ClickException(f"{peer.name} gives another answer than Quartet.")
             time.sleep(1)  # Until its second process listens too.
-            yield url
+            yield url, psutil.Process(process.pid)
 
 
-def _measure(url: str, call: Call, seconds: int, headers: dict[str, str] | None = None) -> Load:
-    return apply_load(url, call, connections=CONNECTIONS, seconds=seconds, headers=headers)
+class Round(NamedTuple):
+    load: Load
+    # Of all the server's processes. Unlike a rate, it means much the same on a busy machine.
+    microseconds: float
+
+
+def _processor_seconds(server: psutil.Process) -> float:
+    return float(
+        sum(sum(one.cpu_times()[:2]) for one in [server, *server.children(recursive=True)])
+    )
+
+
+def _measure(
+    url: str, server: psutil.Process, seconds: int, headers: dict[str, str] | None = None
+) -> Round:
+    before, call = _processor_seconds(server), OURS if headers else THEIRS
+    load = apply_load(url, call, connections=CONNECTIONS, seconds=seconds, headers=headers)
+    return Round(load, 1e6 * (_processor_seconds(server) - before) / max(1, load.answered))
 
 
 def _fastest(peers: list[Peer], expected: Any) -> Peer:
     rates = {}
     for peer in peers:
-        with _serving(peer, expected) as url:
-            _measure(url, THEIRS, 1)
-            rates[peer] = _measure(url, THEIRS, 2).per_second
-        click.echo(f"{peer.name} {' '.join(peer.settings)}: {rates[peer]:,.0f}/s", err=True)
+        with _serving(peer, expected) as server:
+            _measure(*server, 1)
+            load, microseconds = _measure(*server, 2)
+        rates[peer] = load.per_second
+        figures = f"{load.per_second:,.0f}/s, {microseconds:,.0f} µs each"
+        click.echo(f"{peer.name} {' '.join(peer.settings)}: {figures}", err=True)
     return max(rates, key=rates.__getitem__)
 
 
@@ -90,23 +109,25 @@ def main(seconds: int, rounds: int) -> None:
     with running_stack("phq9") as stack:
         expected = OURS.send(stack.client).raise_for_status().json()
         peers = [_fastest(LITSERVE, expected), _fastest(BENTOML, expected)]
-        _measure(stack.url, OURS, 1, stack.headers)
-        ours = [_measure(stack.url, OURS, seconds, stack.headers) for _ in range(rounds)]
+        _measure(stack.url, stack.supervisor, 1, stack.headers)
+        ours = [
+            _measure(stack.url, stack.supervisor, seconds, stack.headers) for _ in range(rounds)
+        ]
     results = {"Quartet, through the gateway": ours}
     for peer in peers:  # One at a time, as an idle peer may poll.
-        with _serving(peer, expected) as url:
-            _measure(url, THEIRS, 1)
+        with _serving(peer, expected) as server:
+            _measure(*server, 1)
             name = f"{peer.name} ({', '.join(peer.settings)})"
-            results[name] = [_measure(url, THEIRS, seconds) for _ in range(rounds)]
+            results[name] = [_measure(*server, seconds) for _ in range(rounds)]
 
     middle = {name: sorted(loads)[rounds // 2] for name, loads in results.items()}
-    our_rate = sorted(ours)[rounds // 2].per_second
+    our_rate = sorted(ours)[rounds // 2].load.per_second
     print_table(
         f"Scoring a PHQ-9 at {CONNECTIONS} connections, the median of {rounds} rounds",
-        ["Server", "Requests/s", "p50 ms", "p99 ms", "Failed", "Quartet's ratio"],
+        ["Server", "Requests/s", "p50 ms", "p99 ms", "Failed", "CPU µs each", "Quartet's ratio"],
         (
-            [name, one.per_second, one.p50, one.p99, one.failed, our_rate / one.per_second]
-            for name, one in middle.items()
+            [name, one.per_second, one.p50, one.p99, one.failed, cpu, our_rate / one.per_second]
+            for name, (one, cpu) in middle.items()
         ),
     )
 

@@ -19,6 +19,7 @@ TIMEOUTS = {
     "/v1/phq9/estimate": 60,
     "/v1/battery/predict": 60,
     "/v1/depression-text/classify": 300,
+    "/v1/*/batch": 3600,  # A table is sent only once its last row is answered.
     "*": 900,
 }
 

@@ -1,15 +1,16 @@
 """The OpenAPI document's shared parts, and a /docs page that needs no CDN."""
 
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
-from fastapi.openapi.docs import get_swagger_ui_html
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from core.errors import ProblemDocument
 from core.web.problems import PROBLEM_MEDIA_TYPE
 
+_PAGE = Path(__file__).with_name("docs.html")
 _SCHEMA_REFERENCE = "#/components/schemas/{model}"
 _SECURITY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer"},
@@ -22,15 +23,7 @@ def add_docs_page(app: FastAPI) -> None:
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> Response:
-        # Relative addresses keep the page working under a reverse proxy's prefix.
-        return get_swagger_ui_html(
-            openapi_url="openapi.json",
-            title=f"{app.title}: API",
-            swagger_js_url="docs/assets/swagger-ui-bundle.js",
-            swagger_css_url="docs/assets/swagger-ui.css",
-            swagger_favicon_url="docs/assets/favicon-32x32.png",
-            swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
-        )
+        return HTMLResponse(_PAGE.read_bytes())
 
 
 def sample_link(name: str) -> str:

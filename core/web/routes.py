@@ -24,6 +24,8 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 # From a request and its parsed JSON, which may have any shape.
 Facts = Callable[[Request, Any], Mapping[str, Any]]
 
+MAX_FORM_FIELDS = 1_000
+MAX_FIELD_BYTES = 32 * 1024
 # Each takes a kilobyte to describe.
 _MOST_ERRORS_LISTED = 20_000
 _JSON_TYPE = re.compile(rb"application/([\w.-]+\+)?json")
@@ -80,6 +82,13 @@ class _JsonRequest(Request):
             raise invalid_request(errors, None) from None
 
 
+class _FormRequest(Request):
+    """Text fields are held in memory, and Starlette would take a thousand of a mebibyte each."""
+
+    def form(self, **_: Any) -> Any:
+        return super().form(max_fields=MAX_FORM_FIELDS, max_part_size=MAX_FIELD_BYTES)
+
+
 class Route(APIRoute):
     """Checks a JSON body against its limits. The endpoint runs to its end if the client leaves.
 
@@ -88,8 +97,10 @@ class Route(APIRoute):
 
     def get_route_handler(self) -> Handler:
         usual_handler = super().get_route_handler()
-        if self.body_field is None or isinstance(self.body_field.field_info, params.Form):
+        if self.body_field is None:
             return usual_handler
+        if isinstance(self.body_field.field_info, params.Form):
+            return lambda request: usual_handler(_FormRequest(request.scope, request.receive))
         schema = self._only_parameter()
         handle = self._direct_handler(schema) if schema else usual_handler
         if facts := getattr(self.endpoint, "refusal_facts", None):

@@ -1,6 +1,6 @@
 """One keep-alive HTTP/1.1 connection to a replica, parsed by httptools.
 
-With aiohttp in its place, a request took 270 µs of the gateway's time instead of 165.
+aiohttp would cost the gateway 1.7 times the processor time a request: see docs/benchmarks.md.
 """
 
 import asyncio

@@ -1,6 +1,5 @@
 """One request's trip to a replica and back, with retries where they are safe."""
 
-import asyncio
 import contextlib
 import logging
 
@@ -14,12 +13,14 @@ from gateway.forwarding.connection import Connection
 from gateway.forwarding.replica import Replica
 from gateway.forwarding.upstream import Upstream
 
-# A JSON body is held whole, as its service needs all of it anyway. A larger upload is streamed.
-HELD_UPLOAD_BYTES = MIB
+# A body up to this size is held, so that it can be sent again. A larger one is streamed.
+HELD_BYTES = MIB
 # A request that itself kills its replica must not go on to kill them all.
 MOST_BROKEN_DELIVERIES = 2
 # Beyond this, a stalled service would take the sockets and memory that the others need.
 MOST_IN_FLIGHT = 1024
+# A key with fewer than this gets through even then.
+FEW_IN_FLIGHT = 16
 
 _REPLY_HEADERS = frozenset(
     b"allow cache-control content-disposition content-length content-security-policy content-type "
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 class Exchange:
-    """`head` is the request line and headers. `silence` bounds each wait, on either side."""
+    """`head` is the request line and headers. `silence` bounds each wait for the replica."""
 
     def __init__(
         self, scope: Scope, receive: Receive, send: Send, head: bytes, silence: float
@@ -50,13 +51,15 @@ class Exchange:
         await self._hold_body()
         is_repeatable = not changes_state and not self._has_more
         tried: list[Replica] = []
+        key = self._scope["key_id"]
         deliveries_left = MOST_BROKEN_DELIVERIES if is_repeatable else 1
         while deliveries_left and (replica := upstream.choose(tried)):
-            if replica.in_flight >= MOST_IN_FLIGHT:
+            if replica.in_flight >= MOST_IN_FLIGHT and replica.by_key[key] >= FEW_IN_FLIGHT:
                 raise Problem(503, "overloaded", "The service is at capacity.", retry_after=1)
             tried.append(replica)
             is_last = len(tried) >= len(upstream.replicas)
             replica.in_flight += 1
+            replica.by_key[key] += 1
             try:
                 # An idle connection may prove dead, and then nobody knows whether it delivered.
                 connection = await replica.connect(reuse=is_repeatable, is_last_chance=is_last)
@@ -84,17 +87,16 @@ class Exchange:
                 deliveries_left -= 1
             finally:
                 replica.in_flight -= 1
+                replica.by_key[key] -= 1
         if changes_state and not deliveries_left:
             raise Problem(502, "outcome_unknown", "The service hung up. It may have acted first.")
         detail = f"The {upstream.name} service is not answering."
         raise Problem(503, "service_unavailable", detail, retry_after=1)
 
     async def _hold_body(self) -> None:
-        content_type = self._scope["header_map"].get(b"content-type", b"")
-        is_upload = content_type.lower().startswith(b"multipart/")
         parts = []
         size = 0
-        while self._has_more and not (is_upload and size > HELD_UPLOAD_BYTES):
+        while self._has_more and size <= HELD_BYTES:
             parts.append(await self._next_part())
             size += len(parts[-1])
         self._held = b"".join(parts)
@@ -132,9 +134,9 @@ class Exchange:
         if not connection.is_complete:
             with self._until_client_leaves():
                 while (last := await connection.read()) and not connection.is_complete:
-                    async with asyncio.timeout(self._silence):
-                        message = {"type": "http.response.body", "body": last, "more_body": True}
-                        await self._send(message)
+                    await self._send(
+                        {"type": "http.response.body", "body": last, "more_body": True}
+                    )
         await self._send({"type": "http.response.body", "body": last or await connection.read()})
 
     def _until_client_leaves(self) -> contextlib.AbstractContextManager[None]:

@@ -4,7 +4,7 @@ import asyncio
 import functools
 import ssl
 import time
-from collections import deque
+from collections import Counter, deque
 
 from pydantic import HttpUrl
 
@@ -26,6 +26,7 @@ class Replica:
             b"%b: %b\r\n" % (SECRET_HEADER, secret.encode())
         )
         self.in_flight = 0
+        self.by_key: Counter[str] = Counter()
         self.is_healthy = True
         self._url = url
         self._address = address

@@ -13,7 +13,7 @@ import pytest
 
 from core.settings import MIB
 from gateway.forwarding import exchange, replica, upstream
-from tests.gateway.servers import gateway, refusal, stub
+from tests.gateway.servers import gateway, new_key, refusal, stub
 from tests.support.processes import free_port, wait_for
 
 ECHO, WAIT, STREAM = "/v1/phq9/echo", "/v1/phq9/wait", "/v1/phq9/stream"
@@ -129,13 +129,16 @@ def test_a_silent_service_times_out_but_a_long_stream_does_not(tmp_path, upstrea
         assert len(client.get(STREAM, params={"parts": 25, "pause": 0.1}).content) == 25
 
 
-def test_a_stalled_service_fills_only_its_own_share(client, stubs, monkeypatch):
+def test_a_stalled_service_or_key_fills_only_its_own_share(client, stubs, monkeypatch):
     monkeypatch.setattr(exchange, "MOST_IN_FLIGHT", 3)
+    monkeypatch.setattr(exchange, "FEW_IN_FLIGHT", 1)
+    _, other_key = new_key(client)
     with contextlib.ExitStack() as stalled:
         for _ in range(3):
             params = {"parts": 2, "pause": 500}
             stalled.enter_context(client.stream("GET", "/v1/summarizer/stream", params=params))
         assert refusal(client.post("/v1/summarizer/echo")) == (503, "overloaded")
+        assert client.post("/v1/summarizer/echo", headers=other_key).status_code == 200
         assert client.post(ECHO).status_code == 200
     wait_for(lambda: client.post("/v1/summarizer/echo").status_code == 200)
 

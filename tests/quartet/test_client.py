@@ -193,4 +193,4 @@ def test_the_help_of_predict_lists_each_batch_field(document, service):
     epilog = re.sub(r",\s+", ", ", predict.command.epilog)
     lines = re.findall(rf"^ +(?:all|{service}) +(.*)", epilog, re.MULTILINE)
     listed = {name.split()[0] for line in lines for name in line.split(", ")}
-    assert listed == set(form["properties"]) - {"file", "start"}
+    assert listed == set(form["properties"]) - {"file", "format", "start"}
