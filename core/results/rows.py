@@ -11,6 +11,8 @@ Made = TypeVar("Made")
 
 _CURVES = ("forecast", "history")  # Hundreds of numbers, of no use in one cell.
 _STANDARD = ("type", "title", "status", "code", "detail", "errors")
+_SPANS = ("spans", "unread")
+_FIRST = "priority"
 _LAST = ("warnings", "error_code", "error")
 _REMEMBERED_CHARACTERS = 2_000_000
 
@@ -47,6 +49,8 @@ def _cells(content: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
     for name, value in content.items():
         if isinstance(value, dict):
             yield from _cells(value, f"{prefix}{name}.")
+        elif name in _SPANS and isinstance(value, list):
+            yield prefix + name, "; ".join(f"{one['start']}-{one['end']}" for one in value)
         elif isinstance(value, list):
             yield prefix + name, json.dumps(value, ensure_ascii=False) if value else None
         else:
@@ -72,6 +76,7 @@ class Layout:
         names = answered | refused
         parents = {name.rpartition(".")[0] for name in names}
         self._fields = [name for name in names if name not in parents and name not in _LAST]
+        self._fields.sort(key=lambda name: name != _FIRST)
         self._fields += _LAST
         # On every row, so that no sorting or filtering hides them.
         self._of_batch = {"batch_warnings": " ".join(warnings)} if warnings else {}

@@ -9,6 +9,7 @@ from quartet.client.batch import Batch
 
 _ERRORS_SHOWN = 3
 _CELLS_SHOWN = 12
+_URGENT_SHOWN = 20
 _OUTCOME_FIELDS = ("severity", "label", "status")
 
 Cell = tuple[str | None, dict[str, Any]]
@@ -19,22 +20,35 @@ class Overview:
         self.count = self.failed = self._self_harm = self._warned = 0
         self._errors: list[str] = []
         self._outcomes: Counter[str] = Counter()
+        self._priorities: Counter[str] = Counter()
+        self._urgent: list[tuple[float, str, str | None]] = []
         self._cells: list[Cell] = []
         self._closing: list[str] = []
 
-    def add(self, line: Mapping[str, Any]) -> None:
-        self.count += 1
+    def add(self, line: Mapping[str, Any], times: int = 1) -> None:
+        """`times` lines have this one's outcome."""
+        self.count += times
         content = line.get("error") or line["result"]
-        self._self_harm += bool(content.get("self_harm") or content.get("self_harm_language"))
+        if content.get("self_harm") or content.get("self_harm_language"):
+            self._self_harm += times
         if "error" in line:
-            self.failed += 1
+            self.failed += times
             if len(self._errors) < _ERRORS_SHOWN:
-                detail = content["detail"]
-                is_placed = line["row"] is None or detail.startswith("Row ")
-                self._errors.append(detail if is_placed else f"Row {line['row']}: {detail}")
+                place = _place(line, with_row=not content["detail"].startswith("Row "))
+                self._errors.append(f"{place}: {content['detail']}" if place else content["detail"])
             return
-        self._warned += bool(content.get("warnings"))
-        self._outcomes.update(content[name] for name in _OUTCOME_FIELDS if content.get(name))
+        self._warned += times * bool(content.get("warnings"))
+        for name in _OUTCOME_FIELDS:
+            if outcome := content.get(name):
+                self._outcomes[outcome] += times
+        if priority := content.get("priority"):
+            self._priorities[priority] += times
+        if priority == "urgent":
+            crisis = content.get("crisis") or {}
+            named = _place(line) + (f" ({line['id']})" if line["id"] else "")
+            self._urgent.append((crisis.get("probability") or 0, named, crisis.get("kind")))
+            self._urgent.sort(key=lambda one: -one[0])
+            del self._urgent[_URGENT_SHOWN:]
         if "rul_cycles" in content:
             self._cells.append((line["id"], content))
             self._cells.sort(key=lambda cell: _cycles_left(cell[1]))
@@ -53,17 +67,35 @@ class Overview:
         return "\n".join("".join(filter(str.isprintable, line)) for line in self._lines())
 
     def _lines(self) -> Iterator[str]:
+        if urgent := self._priorities["urgent"]:
+            yield f"Urgent: {urgent:,}. A person must read these now:"
+            yield from (
+                f"  {name}: {kind}" if kind else f"  {name}" for _, name, kind in self._urgent
+            )
+            if urgent > len(self._urgent):
+                yield f"  and {urgent - len(self._urgent):,} more"
         counts = f"{self.count - self.failed:,} answered, {self.failed:,} failed"
         yield f"{counts}, {self._warned:,} with warnings." if self._warned else f"{counts}."
         yield from (f"  {error}" for error in self._errors)
         if self._outcomes:
-            yield ", ".join(f"{name} {count:,}" for name, count in self._outcomes.most_common())
+            yield _tally(self._outcomes)
+        if self._priorities:
+            yield f"Priority: {_tally(self._priorities)}"
         if self._self_harm:
             yield f"Flagged for self-harm: {self._self_harm:,}. A person must follow these up."
         if len(self._cells) > 1:
             yield "Nearest their end:"
         yield from (f"  {name or 'The cell'}: {_life(cell)}" for name, cell in self._cells)
         yield from self._closing
+
+
+def _place(line: Mapping[str, Any], with_row: bool = True) -> str:
+    row = f"Row {line['row']}" if with_row and line["row"] is not None else None
+    return ", ".join(filter(None, (line.get("file"), row)))
+
+
+def _tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
 
 
 def _cycles_left(cell: Mapping[str, Any]) -> float:

@@ -81,8 +81,7 @@ def _blocks(batch: Batch[Any]) -> Iterator[Block]:
 
 def _count(block: Block, overview: Overview) -> None:
     for line, times in distinct_lines(block):
-        for _ in range(times):
-            overview.add(line)
+        overview.add(line, times)
 
 
 def _with_progress(blocks: Iterable[Block], batch: Batch[Any]) -> Iterator[Block]:

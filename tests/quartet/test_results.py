@@ -170,3 +170,29 @@ def test_the_overview_counts_self_harm_in_refused_rows_too():
         "  Row 2: Too few.",
         "Flagged for self-harm: 1. A person must follow these up.",
     ]
+
+
+def post(number):
+    crisis = {"probability": number / 100, "kind": "own", "spans": [{"start": 12, "end": 40}] * 2}
+    result = {"label": "signs", "priority": "urgent", "crisis": crisis}
+    return {"index": number, "id": f"p{number}", "row": number + 2, "result": result}
+
+
+def test_the_overview_starts_with_the_most_urgent_posts():
+    overview = Overview()
+    for number in range(22):
+        overview.add(post(number) | {"file": "a.csv"})
+    lines = overview.describe().splitlines()
+    assert lines[:2] == ["Urgent: 22. A person must read these now:", "  a.csv, Row 23 (p21): own"]
+    assert lines[21:] == [
+        "  and 2 more",
+        "22 answered, 0 failed.",
+        "signs 22",
+        "Priority: urgent 22",
+    ]
+
+
+def test_a_table_has_the_priority_first_and_readable_spans(tmp_path):
+    write([block_of(post(0))], tmp_path / "out.csv")
+    [row] = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    assert (list(row)[3], row["crisis.spans"]) == ("priority", "12-40; 12-40")
