@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, FastAPI, Path, Query, Request
 from sqlalchemy import Engine
 
+from core.web.routes import limited
 from gateway import audit
 from gateway.guard import require_scope
 from gateway.keyring import Keyring
@@ -29,6 +30,7 @@ def add_admin_routes(app: FastAPI, engine: Engine, keyring: Keyring) -> None:
         return KeyReply(**request.scope["key"].model_dump())
 
     @app.post("/v1/keys", tags=["Keys"], summary="Create a key", status_code=201)
+    @limited(size=16 * 1024)
     async def create_key(body: KeyRequest, admin: Admin) -> NewKeyReply:
         created = await asyncio.to_thread(keys.create, body, admin)
         await keyring.reload()

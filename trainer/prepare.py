@@ -16,6 +16,14 @@ from trainer.recipes.registry import recipe_for
 from trainer.starter_files import MODEL_CARD_FILE, Starter
 
 
+class NotInstalled(Refusal):
+    pass
+
+
+class _NoLongerDue(Exception):
+    pass
+
+
 def prepare(
     store: ModelStore, starters: Iterable[Starter], scratch: Path, say: Callable[[str], None]
 ) -> dict[str, Exception]:
@@ -57,15 +65,8 @@ def prepare(
 
 def _explained(error: Exception, manifest: Manifest) -> Exception:
     if isinstance(error, ModuleNotFoundError):
-        return Refusal(
-            f"Exporting it needs {error.name}. Install Quartet's `trainer` extra, or prepare it "
-            "elsewhere and bring it with `quartet models export` and `import`."
-        )
+        return NotInstalled(f"It needs {error.name}, from Quartet's `trainer` extra.")
     return disk_full(error, f"{manifest.name} in $QUARTET_HOME") or error
-
-
-class _NoLongerDue(Exception):
-    pass
 
 
 def _is_due(store: ModelStore, manifest: Manifest, pointer: Pointer | None) -> bool:

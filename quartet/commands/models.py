@@ -117,7 +117,10 @@ def export_bundle(names: tuple[str, ...], version: str | None, output: Path) -> 
     store = _store()
     chosen = {}
     for name in names or store.names():
-        if found := version or describe(store, name).live:
+        model = describe(store, name)
+        if version is None and model.problem:
+            raise click.ClickException(model.problem)
+        if found := version or model.live:
             chosen[name] = found
         elif names:
             raise click.ClickException(f"{name} has no live version. Name one with --version.")

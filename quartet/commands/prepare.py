@@ -1,10 +1,6 @@
 """`quartet prepare`."""
 
-import importlib
-
 import click
-
-from core.catalog import SERVICES
 
 
 @click.command("prepare")
@@ -19,30 +15,23 @@ def command(supervised: bool) -> None:
     from core.settings import Settings
     from core.store import ModelStore
     from quartet.launch.child import stop_when_parent_ends
-    from trainer.prepare import prepare
+    from trainer.prepare import NotInstalled, prepare
     from trainer.starter_files import find_starters
 
     if supervised:
         stop_when_parent_ends()
     settings = Settings()
-    services = settings.services
-    if "services" not in settings.model_fields_set:
-        services = tuple(filter(_is_installed, services)) or services
-    starters = [starter for service in services for starter in find_starters(service)]
+    starters = [starter for service in settings.services for starter in find_starters(service)]
     scratch = settings.make_home() / "preparing"
     failures = prepare(ModelStore.from_settings(settings), starters, scratch, click.echo)
     for error in failures.values():
         if not isinstance(error, Refusal):
             raise error
-    if failures:
+    if not failures:
+        click.echo("All models are prepared.")
+    elif "services" in settings.model_fields_set or not all(
+        isinstance(error, NotInstalled) for error in failures.values()
+    ):
         raise Refusal(f"Not prepared: {', '.join(failures)}.")
-    click.echo("All models are prepared.")
-
-
-def _is_installed(service: str) -> bool:
-    try:
-        importlib.import_module(f"{SERVICES[service].package}.app")
-    except ModuleNotFoundError as error:
-        click.echo(f"Skipping {service}: its extra is not installed (no {error.name}).")
-        return False
-    return True
+    else:  # One service's extra is a whole installation, which no retry would change.
+        click.echo("The models that this installation can export are prepared.")

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.processes import QUARTET
+from tests.support.processes import QUARTET, serving
 from tests.support.stack import publish
 from trainer.prepare import prepare
 from trainer.starter_files import STARTER_FILE, Starter, find_starters
@@ -78,6 +78,22 @@ def test_the_command_fails_when_a_download_does(home, tmp_path):
     done = subprocess.run([*QUARTET, "prepare"], env=os.environ | offline, capture_output=True)
     assert done.returncode == 1
     assert done.stderr.startswith(b"Error: Not prepared: depression-text/")
+
+
+def test_with_only_the_battery_extra_it_prepares_serves_and_reports(store, tmp_path, monkeypatch):
+    others = (
+        "torch transformers sklearn scipy onnx safetensors tokenizers huggingface_hub sqlalchemy"
+    )
+    blocking = f"import sys; sys.modules.update(dict.fromkeys({others.split()}))"
+    (tmp_path / "sitecustomize.py").write_text(blocking)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    subprocess.run([*QUARTET, "prepare"], check=True)
+    with serving("battery", until="/readyz") as service:
+        status = [*QUARTET, "status", "--url", service.url]
+        shown = subprocess.check_output(status, text=True)
+        assert store.live_version("battery/life") in shown and "Key: accepted" in shown
+        monkeypatch.setenv("QUARTET_API_KEY", "wrong")
+        assert subprocess.run(status).returncode == 1
 
 
 def test_a_starter_that_fails_is_reported_and_the_rest_go_on(store, starter, tmp_path):

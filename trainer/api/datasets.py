@@ -7,6 +7,7 @@ from fastapi import FastAPI, File, UploadFile
 from pydantic import Field
 
 from core.schemas import Reply
+from core.web.docs import sample_link
 from trainer.api.access import Key, Limit, Offset, viewer
 from trainer.jobs.datasets import Datasets
 from trainer.jobs.tables import Dataset
@@ -31,12 +32,18 @@ class DatasetList(Reply):
 
 
 def add_dataset_routes(app: FastAPI, datasets: Datasets) -> None:
-    @app.post(PATH, status_code=201, tags=["Training"], summary="Upload training data")
+    @app.post(
+        PATH,
+        status_code=201,
+        tags=["Training"],
+        summary="Upload training data",
+        description="The data is kept until you delete it. A job checks it against its recipe. "
+        + sample_link("labelled_posts.csv"),
+    )
     def upload_dataset(
         file: Annotated[list[UploadFile], File(description="Repeat it for several files.")],
         caller: Key,
     ) -> DatasetView:
-        """The data is kept until you delete it. A job checks it against its recipe."""
         uploads = [(upload.filename or "", upload.file) for upload in file]
         return DatasetView.of(datasets.add(caller.key_id, uploads))
 

@@ -12,7 +12,9 @@ from core.caller import Caller
 from core.errors import Problem
 from core.events import EVENT_MEDIA_TYPE, Event, event_response
 from core.schemas import Reply
+from core.settings import MIB
 from core.store import ModelStore
+from core.web.routes import limited
 from core.workers import Workers
 from trainer.api.access import Key, Limit, Offset, report_response, require_admin, viewer
 from trainer.execution.workspace import Workspace
@@ -59,7 +61,7 @@ def add_job_routes(
     scheduler: Scheduler,
     settings: TrainerSettings,
 ) -> None:
-    checks = Workers("data-checks", capacity=32, threads=2)
+    checks = Workers("data-checks", capacity=32, threads=2, spare_threads=2)
     store = ModelStore.from_settings(settings)
 
     def check_room(caller: Caller) -> None:
@@ -80,6 +82,7 @@ def add_job_routes(
         return job
 
     @app.post(PATH, status_code=202, tags=["Training"], summary="Start a job")
+    @limited(size=MIB)
     async def start_job(body: JobRequest, caller: Key, response: Response) -> JobView:
         """The data is read and checked before this answers."""
         if body.promote:

@@ -7,6 +7,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse
 from core.caller import Caller
 from core.schemas import VERSION_PATTERN, Reply, Request, WholeNumber
 from core.store import ModelStore
+from core.web.routes import limited
 from trainer.api.access import Key, report_response, require_admin
 from trainer.publishing import versions
 from trainer.publishing.release import REPORT_FILE
@@ -15,6 +16,7 @@ from trainer.starter_files import MODEL_CARD_FILE
 
 PATH = "/v1/models/{service}/{model}"
 VERSION_PATH = PATH + "/versions/{version}"
+SMALL_BODY = 4096
 
 
 class ModelList(Reply):
@@ -68,6 +70,7 @@ def add_model_routes(app: FastAPI, store: ModelStore) -> None:
         return describe(f"{service}/{model}", caller)
 
     @app.post(PATH + "/promote", tags=["Models"], summary="Make a version live (admin)")
+    @limited(size=SMALL_BODY)
     def promote_version(service: str, model: str, body: PromoteRequest, caller: Key) -> ModelReply:
         """The version must load. Going against its job's verdict needs `force`."""
         require_admin(caller, "Promoting")
@@ -81,6 +84,7 @@ def add_model_routes(app: FastAPI, store: ModelStore) -> None:
         return describe(f"{service}/{model}")
 
     @app.post(PATH + "/prune", tags=["Models"], summary="Delete old versions (admin)")
+    @limited(size=SMALL_BODY)
     def prune_versions(
         service: str, model: str, caller: Key, body: PruneRequest | None = None
     ) -> PruneReply:

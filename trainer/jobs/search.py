@@ -3,6 +3,7 @@
 import contextlib
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from itertools import count
 
@@ -55,7 +56,7 @@ class Search:
         study, done = self._study(), self._progress.trials
         finished: list[TrialRecord] = []
         for phase in count(1):
-            asked = dict(enumerate(study.ask(), start=len(finished) + 1))
+            asked = dict(enumerate(self._ask(study), start=len(finished) + 1))
             if not asked:
                 return
             if any(done[number].params != asked[number] for number in done.keys() & asked):
@@ -75,6 +76,14 @@ class Search:
                 return
             study.tell([pruning.loss_for_optimizer(done[number], finished) for number in asked])
             finished += [done[number] for number in asked]
+
+    def _ask(self, study: Study) -> list[Params]:
+        """Keeps the lease meanwhile, as TPE can think about a large phase for longer than that."""
+        with ThreadPoolExecutor(1) as thread:
+            asking = thread.submit(study.ask)
+            while wait([asking], SAVE_SECONDS).not_done:
+                self._progress.save()
+        return asking.result()
 
     def _study(self) -> Study:
         study = partial(

@@ -54,7 +54,7 @@ class JobView(Reply):
             recipe=spec.recipe,
             dataset=job.dataset,
             rows=spec.rows,
-            warnings=release.warnings if release else [],
+            warnings=[notice for part in (spec.rows, release) if part for notice in part.warnings],
             options=spec.options,
             optimizer=spec.optimizer,
             seed=spec.seed,

@@ -94,7 +94,12 @@ def test_a_job_reports_its_rows_from_the_start(client, tmp_path):
     (tmp_path / "gaps.csv").write_text("x,y\n" + "1,3\n" * 5 + "-1,-3\n" * 4 + "2,\n")
     body = {"recipe": "toy/line", "dataset": upload(client, tmp_path / "gaps.csv"), "max_trials": 0}
     job = client.post(JOBS, json=body).json()
-    rows = {"read": 10, "dropped": {"an empty cell": 1}, "labels": {"rising": 5, "falling": 4}}
+    rows = {
+        "warnings": [],
+        "read": 10,
+        "dropped": {"an empty cell": 1},
+        "labels": {"rising": 5, "falling": 4},
+    }
     assert job["rows"] == finish(client, job["id"])["rows"] == rows
     assert "dropped 1 (an empty cell: 1)" in client.get(f"{JOBS}/{job['id']}/report").text
 
