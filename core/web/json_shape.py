@@ -12,6 +12,7 @@ from starlette.types import Receive
 from core.errors import Problem
 from core.web.limits import too_large
 
+_STRIDE = 8192  # A refusal comes after at most this much work beyond the limit.
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # As signed bytes, 1 and -1.
 
@@ -35,16 +36,19 @@ class _Shape:
         self._escape = b""
 
     def add(self, piece: bytes) -> None:
-        brackets = (marks := self._outside_strings(piece)).translate(_STEPS, _ALL_BUT_BRACKETS)
-        depths = list(accumulate(memoryview(brackets).cast("b"), initial=self._depth))
+        marks = self._outside_strings(piece)
+        steps = marks.translate(_STEPS, _ALL_BUT_BRACKETS)
+        self._values += marks.count(b",") + steps.count(1)
+        if self._values > self._limits.values:
+            detail = f"The body holds more than the limit of {self._limits.values:,} values."
+            raise Problem(413, "body_too_large", detail, "")
+        # A step down and up again, as between a list's objects, changes no peak.
+        steps = steps.replace(b"\xff\x01", b"")
+        depths = list(accumulate(memoryview(steps).cast("b"), initial=self._depth))
         if max(depths) > self._limits.depth:
             detail = f"The body nests deeper than the limit of {self._limits.depth} levels."
             raise Problem(400, "invalid_json", detail, "")
         self._depth = depths[-1]
-        self._values += marks.count(b",") + brackets.count(1)
-        if self._values > self._limits.values:
-            detail = f"The body holds more than the limit of {self._limits.values:,} values."
-            raise Problem(413, "body_too_large", detail, "")
 
     def _outside_strings(self, piece: bytes) -> bytes:
         plain = (self._escape + piece).replace(b"\\\\", b"").replace(b'\\"', b"")
@@ -71,11 +75,14 @@ async def read_json_body(receive: Receive, declared_size: int, limits: JsonLimit
         if limits.size is not None and size > limits.size:
             raise too_large(limits.size)
         if pieces or has_more or not _is_plainly_within(piece, limits):
-            shape.add(piece)
+            for start in range(0, len(piece), _STRIDE):
+                shape.add(piece[start : start + _STRIDE])
         pieces.append(piece)
     return b"".join(pieces)
 
 
 def _is_plainly_within(body: bytes, limits: JsonLimits) -> bool:
+    if len(body) > _STRIDE:
+        return False
     opened = body.count(b"[") + body.count(b"{")
     return opened <= limits.depth and opened + body.count(b",") < limits.values
