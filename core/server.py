@@ -16,7 +16,7 @@ from fastapi import FastAPI
 from core.catalog import DEPLOYABLES
 from core.logs import configure_logging
 from core.settings import Settings
-from core.web.stalls import dropping_stalled_readers
+from core.web.protocol import guarded_protocol
 
 # Longer than the gateway keeps an idle connection, so that it never reuses one as it closes.
 KEEP_ALIVE_SECONDS = 75
@@ -62,7 +62,7 @@ def serve(app: FastAPI, host: str, port: int) -> None:
         app,
         host=host,
         port=port,
-        http=dropping_stalled_readers(READER_PATIENCE * Settings().body_timeout_seconds),
+        http=guarded_protocol(READER_PATIENCE * Settings().body_timeout_seconds),
         ws="none",
         log_config=None,
         access_log=False,

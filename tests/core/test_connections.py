@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 
 from core.schemas import Reply, Request
 from core.service import create_service
-from core.web.stalls import dropping_stalled_readers
+from core.web.protocol import guarded_protocol
 from tests.support import AUTH, KEY
 from tests.support.processes import free_port, wait_for
 
@@ -59,7 +59,7 @@ def waiting(home, monkeypatch):
         "ws": "none",
         "log_config": None,
         "date_header": False,
-        "http": dropping_stalled_readers(0.2),
+        "http": guarded_protocol(0.2),
     }
     server = uvicorn.Server(uvicorn.Config(app, port=free_port(), **options))
     thread = threading.Thread(target=server.run, daemon=True)
@@ -111,3 +111,13 @@ def test_head_gives_a_dated_head_alone_even_of_a_stream(waiting):
     wait_for(lambda: history == ["stopped"])
     connection.sendall(on_the_wire("GET", "/healthz"))
     assert connection.recv(65_536).startswith(b"HTTP/1.1 200")
+
+
+def test_a_connection_serves_on_after_a_refused_body(waiting):
+    connection, _ = waiting
+    connection.sendall(on_the_wire("POST", "/v1/wait", content=b"[" + b"0," * 1_000_000))
+    connection.sendall(on_the_wire("GET", "/healthz"))
+    received = b""
+    while b'"ok"' not in received:
+        received += connection.recv(65_536)
+    assert received.startswith(b"HTTP/1.1 413")

@@ -1,15 +1,24 @@
-"""Drops a client that has stopped reading, which frees whatever its reply holds."""
+"""What uvicorn lacks for clients that stop reading, or that go on sending after a refusal."""
 
 import asyncio
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+_DISCARD_PAUSE_SECONDS = 0.002
 
-def dropping_stalled_readers(seconds: float) -> type[asyncio.Protocol]:
-    """uvicorn's protocol, but for a connection that takes no byte in `seconds`."""
+
+def guarded_protocol(seconds: float) -> type[asyncio.Protocol]:
+    """Drops a connection that takes no byte in `seconds`, which frees whatever its reply holds."""
 
     class Protocol(HttpToolsProtocol):
         _stall: asyncio.TimerHandle | None = None
+
+        def on_body(self, body: bytes) -> None:
+            super().on_body(body)
+            # uvloop would take megabytes of a refused body before it turned to anyone else.
+            if self.cycle.response_complete and not self.flow.read_paused:
+                self.flow.pause_reading()
+                self.loop.call_later(_DISCARD_PAUSE_SECONDS, self.flow.resume_reading)
 
         def pause_writing(self) -> None:
             super().pause_writing()
