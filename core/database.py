@@ -35,6 +35,8 @@ _FORMATS = Table(
 class DatabaseFault(Problem, SQLAlchemyError):
     """A damaged file or a full disk, with its remedy."""
 
+    code: str  # Both bases have one.
+
 
 def open_database(settings: Settings, name: str, tables: MetaData, version: int = 1) -> Engine:
     """Connect, and create the `tables` of the part called `name` at its format `version`."""

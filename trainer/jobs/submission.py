@@ -37,7 +37,7 @@ def check_data(spec: JobSpec, settings: TrainerSettings) -> Rows | None:
             details = [error.detail for error in problem.errors] or [problem.detail]
             problem.errors = [FieldError(pointer="/dataset", detail=each) for each in details]
         outcome.raise_problem()
-    return outcome and outcome.rows
+    return outcome.rows if outcome else None
 
 
 def check_remote_deadline(spec: JobSpec, settings: TrainerSettings) -> None:
