@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice, repeat
 
 from core.errors import Problem
 from core.tables.grid import Grid, Record, Run
@@ -115,17 +115,28 @@ def _records(lines: _Lines, separator: str, is_padded: bool = False) -> Iterator
                 yield lines.rows_read, mended
 
 
-def _clean_rows(block: list[str], separator: str, is_padded: bool) -> list[list[str]] | None:
+def _as_run(first: int, block: list[str], separator: str, is_padded: bool) -> Run | None:
     """The block's rows, unless any needs the care of `_records`."""
     text = "".join(block)
     if "```" in text or (' "' in text and not is_padded and _has_padded_quote(text, separator)):
         return None
-    try:
-        rows = list(csv.reader(block, delimiter=separator, skipinitialspace=is_padded, strict=True))
-    except csv.Error:
+    if is_padded or '"' in text:
+        try:
+            rows = list(
+                csv.reader(block, delimiter=separator, skipinitialspace=is_padded, strict=True)
+            )
+        except csv.Error:
+            return None
+        widths, cells = set(map(len, rows)), list(chain.from_iterable(rows))
+    else:  # Splitting is four times as fast, as it makes no list for each row.
+        widths = {count + 1 for count in set(map(str.count, block, repeat(separator)))}
+        text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+        cells = text.replace("\n", separator).split(separator)
+    if len(widths) > 1 or not cells:
         return None
-    is_even = len(set(map(len, rows))) == 1
-    return rows if is_even and all(map(str.strip, map("".join, rows))) else None
+    run = Run(first, widths.pop(), cells)
+    is_filled = all(map(str.strip, run.column(0))) or all(extent(row) for _, row in run.records())
+    return run if is_filled else None
 
 
 def _has_padded_quote(text: str, separator: str) -> bool:
@@ -138,9 +149,9 @@ def _in_runs(
     """The same as `records`, with each clean block as a whole."""
     while True:
         while not lines.pending and (block := next(lines.blocks, None)):
-            if rows := _clean_rows(block, separator, is_padded):
-                yield Run(lines.rows_read + 1, rows)
-                lines.rows_read += len(rows)
+            if run := _as_run(lines.rows_read + 1, block, separator, is_padded):
+                yield run
+                lines.rows_read += run.height
             else:
                 lines.pending.extend(block)
         if (record := next(records, None)) is None:

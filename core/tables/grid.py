@@ -14,7 +14,20 @@ class Run(NamedTuple):
     """Records that follow one another, of one width and none empty. They need no work each."""
 
     first: int
-    rows: list[list[str]]
+    width: int
+    # Row after row.
+    cells: list[str]
+
+    @property
+    def height(self) -> int:
+        return len(self.cells) // self.width
+
+    def column(self, place: int) -> list[str]:
+        return self.cells[place :: self.width]
+
+    def records(self) -> Iterator[tuple[int, list[str]]]:
+        cells, width = self.cells, self.width
+        return enumerate([cells[at : at + width] for at in range(0, len(cells), width)], self.first)
 
 
 @dataclass

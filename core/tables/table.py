@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
@@ -51,10 +50,10 @@ def _without_total(records: Iterator[Record | Run]) -> Iterator[Record | Run]:
         if held:
             yield held
             held = None
-        if isinstance(record, Run) and record.rows[-1][0] in _TOTALS:
-            if record.rows[:-1]:
-                yield Run(record.first, record.rows[:-1])
-            record = record.first + len(record.rows) - 1, record.rows[-1]
+        if isinstance(record, Run) and record.cells[-record.width] in _TOTALS:
+            if record.height > 1:
+                yield record._replace(cells=record.cells[: -record.width])
+            record = record.first + record.height - 1, record.cells[-record.width :]
         if isinstance(record, Run) or isinstance(cells := record[1], Problem):
             yield record
         elif cells[0] in _TOTALS and _are_sums(cells[1:]):
@@ -85,7 +84,7 @@ _Part = Row | Problem | Run
 
 def _size(part: _Part) -> int:
     if isinstance(part, Run):  # Only its last row can be longer than a block of text.
-        return BLOCK_CHARACTERS + len("".join(part.rows[-1]))
+        return BLOCK_CHARACTERS + len("".join(part.cells[-part.width :]))
     return len("".join(part.cells)) if isinstance(part, Row) else 0
 
 
@@ -93,7 +92,7 @@ def _first_parts(parts: Iterator[_Part]) -> list[_Part]:
     first, rows, size = [], 0, 0
     for part in parts:
         first.append(part)
-        rows += len(part.rows) if isinstance(part, Run) else 1
+        rows += part.height if isinstance(part, Run) else 1
         size += _size(part)
         if rows >= HEAD_ROWS or size > _HELD_CHARACTERS:
             break
@@ -103,7 +102,7 @@ def _first_parts(parts: Iterator[_Part]) -> list[_Part]:
 def _rows(parts: Iterable[_Part]) -> Iterator[Row | Problem]:
     for part in parts:
         if isinstance(part, Run):
-            yield from map(Row._make, enumerate(part.rows, part.first))
+            yield from map(Row._make, part.records())
         else:
             yield part
 
@@ -136,12 +135,10 @@ class Table:
         width = len(self.columns)
         header = self.columns if width > 1 else None
         for part in _without_total(grid.records):
-            if isinstance(part, Run) and len(part.rows[0]) == width and header not in part.rows:
+            if isinstance(part, Run) and self._is_all_data(part):
                 yield part
                 continue
-            for number, cells in (
-                enumerate(part.rows, part.first) if isinstance(part, Run) else [part]
-            ):
+            for number, cells in part.records() if isinstance(part, Run) else [part]:
                 if not isinstance(cells, list):
                     yield cells
                 elif len(cells) == width:
@@ -153,19 +150,24 @@ class Table:
                     cause = f"has {extent(cells)} cells but the header has {width}"
                     yield bad_row(number, f"{cause}. Quote any cell that holds the separator")
 
+    def _is_all_data(self, run: Run) -> bool:
+        """False if it may repeat the header."""
+        name = max(self.columns, key=len)
+        return run.width == len(self.columns) and name not in run.column(self.columns.index(name))
+
     def rows_or_problems(self) -> Iterator[Row | Problem]:
         """The rows, with a Problem in the place of each that is malformed."""
         return self._rows
 
     def count(self) -> int:
         """How many `rows_or_problems` would give. It uses up the stream."""
-        return sum(len(part.rows) if isinstance(part, Run) else 1 for part in self._parts)
+        return sum(part.height if isinstance(part, Run) else 1 for part in self._parts)
 
     def blocks(self, columns: Iterable[int]) -> Iterator[Block]:
         """These columns' cells, with no work for each row of a clean file. Or else iterate rows."""
-        getters = {column: itemgetter(column) for column in columns}
-        most = min(_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(getters)))
-        block, size = Block([], {column: [] for column in getters}, []), 0
+        wanted = list(dict.fromkeys(columns))
+        most = min(_BLOCK_ROWS, _BLOCK_CELLS // max(1, len(wanted)))
+        block, size = Block([], {column: [] for column in wanted}, []), 0
         for part in self._parts:
             if isinstance(part, Problem):
                 block.problems.append((len(block.numbers), part))
@@ -174,13 +176,13 @@ class Table:
                 for column, cells in block.cells.items():
                     cells.append(part.cells[column])
             else:
-                block.numbers.extend(range(part.first, part.first + len(part.rows)))
+                block.numbers.extend(range(part.first, part.first + part.height))
                 for column, cells in block.cells.items():
-                    cells += map(getters[column], part.rows)
+                    cells += part.column(column)
             size += _size(part)
             if len(block.numbers) + len(block.problems) >= most or size > _HELD_CHARACTERS:
                 yield block
-                block, size = Block([], {column: [] for column in getters}, []), 0
+                block, size = Block([], {column: [] for column in wanted}, []), 0
         if block.numbers or block.problems:
             yield block
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import ssl
 from typing import Any, Self, cast
 
 import httpx
@@ -45,12 +46,15 @@ class Client:
         if not (key.isascii() and key.isprintable()):
             raise QuartetError("The API key holds a character that no key has.")
         host = _host_of(self.url)
+        is_plain_and_local = host in _LOOPBACK and self.url.startswith("http:")
         http = httpx.Client(
             base_url=self.url,
             headers={"Authorization": f"Bearer {key}"} if key else None,
             timeout=httpx.Timeout(timeout, connect=5),
             # A proxy from the environment must not see what is meant for this machine.
             trust_env=host not in _LOOPBACK,
+            # Loading the certificates takes 50 ms, and plain HTTP on this machine needs none.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain_and_local else True,
             transport=transport,
         )
         self._transport = Transport(http, retries)
