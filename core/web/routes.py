@@ -100,7 +100,11 @@ class Route(APIRoute):
         if self.body_field is None:
             return usual_handler
         if isinstance(self.body_field.field_info, params.Form):
-            return lambda request: usual_handler(_FormRequest(request.scope, request.receive))
+
+            async def form_handler(request: Request) -> Response:
+                return await usual_handler(_FormRequest(request.scope, request.receive))
+
+            return form_handler
         schema = self._only_parameter()
         handle = self._direct_handler(schema) if schema else usual_handler
         if facts := getattr(self.endpoint, "refusal_facts", None):

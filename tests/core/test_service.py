@@ -25,8 +25,8 @@ class Total(Reply):
     total: float
 
 
-def build():
-    app = create_service("phq9")
+def build(name="phq9"):
+    app = create_service(name)
 
     @app.post("/v1/sum")
     async def add(body: Sum) -> Total:
@@ -113,6 +113,16 @@ def test_uploads_have_their_own_limit(client):
     assert client.post("/v1/upload", files={"file": b"x" * 70_000}).status_code == 413
     assert client.post("/v1/sum", files={"file": b"x" * 40_000}).status_code == 415
     assert client.post("/v1/upload").json()["errors"][0]["pointer"] == "/file"
+
+
+@pytest.mark.parametrize("name", ["phq9", "trainer"])
+def test_a_forms_text_fields_are_bounded(home, name):
+    client = TestClient(build(name), headers=AUTH)
+    assert client.post("/v1/upload", files={"file": b"x"}, data={"note": "x" * 900}).is_success
+    assert (
+        client.post("/v1/upload", files={"file": b"x"}, data={"note": "x" * 40_000}).status_code
+        == 400
+    )
 
 
 def test_a_crash_is_logged_without_its_message(client, caplog):
