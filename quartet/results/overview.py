@@ -99,10 +99,16 @@ def _tally(counts: Counter[str]) -> str:
 
 
 def _cycles_left(cell: Mapping[str, Any]) -> float:
+    if cell.get("failed"):
+        return -1.0
+    if (cell.get("reason") or {}).get("code") == "sudden_change":  # No estimate, but not healthy.
+        return 0.5
     return math.inf if cell["rul_cycles"] is None else float(cell["rul_cycles"])
 
 
 def _life(cell: Mapping[str, Any]) -> str:
+    if cell.get("failed"):
+        return f"FAILED. {cell['reason']['message']}"
     if cell["rul_cycles"] is None:
         return f"no estimate. {cell['reason']['message']}"
     if cell["status"] == "end_of_life":

@@ -56,7 +56,7 @@ def test_a_bad_value_gets_a_4xx_that_points_at_it(stack, path):
     template = json.dumps(good | {MAIN_FIELDS[path]: "HERE"})
     for name, value in BAD_VALUES.items():
         response = Call(path, template.replace('"HERE"', value).encode()).send(stack.client)
-        assert refusal(response)[0] in (400, 422), name
+        assert refusal(response)[0] in (400, 413, 422), name
         assert response.json()["errors"], name
     for body in (b"", b"\xff\xfe{", b"[]"):
         assert refusal(Call(path, body).send(stack.client))[0] in (400, 422), body

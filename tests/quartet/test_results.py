@@ -196,3 +196,19 @@ def test_a_table_has_the_priority_first_and_readable_spans(tmp_path):
     write([block_of(post(0))], tmp_path / "out.csv")
     [row] = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
     assert (list(row)[3], row["crisis.spans"]) == ("priority", "12-40; 12-40")
+
+
+def test_failed_cells_come_first_and_a_sudden_change_before_the_healthy():
+    cells = {
+        "well": {"status": "ok", "rul_cycles": 9, "interval": {"low": 1, "high": 20}},
+        "odd": {"rul_cycles": None, "reason": {"code": "sudden_change", "message": "A step."}},
+        "dead": {"rul_cycles": 0, "failed": True, "reason": {"message": "It collapsed."}},
+    }
+    overview = Overview()
+    for name, result in cells.items():
+        overview.add({"id": name, "row": 2, "result": result})
+    assert overview.describe().splitlines()[-3:] == [
+        "  dead: FAILED. It collapsed.",
+        "  odd: no estimate. A step.",
+        "  well: 9 cycles left (1 to 20)",
+    ]
