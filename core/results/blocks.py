@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from json.encoder import encode_basestring
 from typing import Any, TypedDict
 
@@ -42,11 +42,13 @@ def _members(name: str, values: Iterable[Any]) -> list[str]:
     ]
 
 
-def distinct_lines(block: Block) -> Iterator[tuple[dict[str, Any], int]]:
+def distinct_lines(
+    block: Block, parse: Callable[[str], Any] = json.loads
+) -> Iterator[tuple[dict[str, Any], int]]:
     """The first line with each outcome, less its kept cells, and how many lines have that one."""
     codes = block["codes"]
     first = dict(zip(reversed(codes), reversed(range(len(codes))), strict=True))
     for code, times in Counter(codes).items():
         labels = {name: values[first[code]] for name, values in block["labels"].items()}
-        outcome = json.loads(block["outcomes"][code])
+        outcome = parse(block["outcomes"][code])
         yield {"index": block["index"] + first[code], **labels, **outcome}, times

@@ -50,8 +50,11 @@ def _write_delimited(
         return separator.join(map(field, cells)) + "\r\n"
 
     def fields(cells: Sequence[Cell]) -> Iterable[str]:
+        if isinstance(cells, range):
+            return map(str, cells)
         texts = ["" if cell is None else f"{cell}" for cell in cells]
-        return map(field, cells) if _CAREFUL.search("\0".join(["", *texts])) else texts
+        is_plain = "".join(texts).isalnum() or not _CAREFUL.search("\0".join(["", *texts]))
+        return texts if is_plain else map(field, cells)
 
     layout = Layout(blocks, warnings)
     line_ends = Remembered(lambda outcome: line(layout.outcome_cells(outcome)))

@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, TypeVar
 
@@ -35,10 +36,11 @@ class Batch(Generic[Line]):
         self.warnings: list[dict[str, str]] = []
 
     def __iter__(self) -> Iterator[Line]:
-        return self._resuming({})
+        with closing(self._resuming({})) as lines:
+            yield from (line for line, _ in lines)
 
-    def blocks(self) -> Iterator[dict[str, Any]]:
-        """The same lines by column, as `quartet predict` takes them. Their layout may change."""
+    def blocks(self) -> Iterator[tuple[Any, str]]:
+        """The same lines by column, parsed and as sent, for `quartet predict`. This may change."""
         return self._resuming({"Accept": _BLOCKS_TYPE})
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -62,7 +64,7 @@ class Batch(Generic[Line]):
         finally:
             draft.unlink(missing_ok=True)
 
-    def _resuming(self, headers: Mapping[str, str]) -> Iterator[Any]:
+    def _resuming(self, headers: Mapping[str, str]) -> Generator[tuple[Any, str], None, None]:
         failures = 0
         with packed(self._file) as upload:
             while True:
@@ -78,7 +80,7 @@ class Batch(Generic[Line]):
 
     def _run(
         self, upload: tuple[str, BinaryIO], headers: Mapping[str, str]
-    ) -> Generator[Any, None, QuartetError | None]:
+    ) -> Generator[tuple[Any, str], None, QuartetError | None]:
         """Returns what cut the stream short, if anything. A refusal to start it is raised."""
         resumed = {"start": self._next, "model_version": self.model_version, "format": None}
         fields = form({**self._options, **resumed})
@@ -88,12 +90,13 @@ class Batch(Generic[Line]):
                 "POST", self._path, data=fields, files={"file": upload}, headers=headers
             ) as response:
                 self._take_headers(response.headers)
-                for line in map(json.loads, lines_of(response)):
+                for text in lines_of(response):
+                    line = json.loads(text)
                     if "done" in line:
                         self.warnings = line["warnings"]
                         return None if line["done"] else ApiError(line["error"])
                     self._next = line["index"] + (len(line["codes"]) if "codes" in line else 1)
-                    yield line
+                    yield line, text
         except Unreachable as failure:
             if response is None:
                 raise

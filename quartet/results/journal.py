@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol
 
-from core.results.blocks import Block, as_json
+from core.results.blocks import Block
 
 FORMAT = 2
 
@@ -45,7 +45,7 @@ class Journal:
                     return
                 self._size += len(line)
 
-    def record(self, blocks: Iterable[Block], batch: Versioned) -> Iterator[Block]:
+    def record(self, blocks: Iterable[tuple[Block, str]], batch: Versioned) -> Iterator[Block]:
         """The blocks, each once it is saved. A refused batch leaves the disk as it was."""
         rest = iter(blocks)
         first = list(islice(rest, 1))
@@ -54,8 +54,8 @@ class Journal:
             if not self.count:
                 head = {"job": self._job, "model_version": batch.model_version}
                 file.write(json.dumps(head).encode() + b"\n")
-            for block in chain(first, rest):
-                file.write(as_json(block))
+            for block, text in chain(first, rest):
+                file.write(text.encode() + b"\n")
                 file.flush()
                 self.count += len(block["codes"])
                 yield block

@@ -1,15 +1,18 @@
 """One run of `quartet predict`."""
 
 import hashlib
+import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
 import click
 
 from core.results.blocks import Block, as_json_lines, distinct_lines
+from core.results.rows import Remembered
 from quartet.client import Client
 from quartet.client.batch import Batch
 from quartet.client.packing import packed
@@ -27,12 +30,12 @@ class Run:
 
     def to_standard_output(self) -> Overview:
         batch: Batch[Any] = self.client.batch(self.service, self.files, **self.options)
-        overview, blocks = Overview(), _blocks(batch)
+        overview = Overview()
+        blocks = _counted((block for block, _ in batch.blocks()), overview)
         # Lines on the same screen show progress well enough, and would tear the bar.
         for block in blocks if sys.stdout.isatty() else _with_progress(blocks, batch):
             sys.stdout.buffer.write(as_json_lines(block))
             sys.stdout.buffer.flush()
-            _count(block, overview)
         overview.finish(batch)
         return overview
 
@@ -66,22 +69,20 @@ class Run:
 
 def _finish(journal: Journal, batch: Batch[Any], output: Output) -> Overview:
     overview = Overview()
-    for block in journal if journal.count else ():
-        _count(block, overview)
-    for block in _with_progress(journal.record(_blocks(batch), batch), batch):
-        _count(block, overview)
+    blocks = chain(journal if journal.count else (), journal.record(batch.blocks(), batch))
+    for _ in _with_progress(_counted(blocks, overview), batch):
+        pass
     overview.finish(batch)
     output.write(journal, [warning["message"] for warning in batch.warnings])
     return overview
 
 
-def _blocks(batch: Batch[Any]) -> Iterator[Block]:
-    return cast(Iterator[Block], batch.blocks())
-
-
-def _count(block: Block, overview: Overview) -> None:
-    for line, times in distinct_lines(block):
-        overview.add(line, times)
+def _counted(blocks: Iterable[Block], overview: Overview) -> Iterator[Block]:
+    parsed = Remembered(json.loads)
+    for block in blocks:
+        for line, times in distinct_lines(block, parsed.__getitem__):
+            overview.add(line, times)
+        yield block
 
 
 def _with_progress(blocks: Iterable[Block], batch: Batch[Any]) -> Iterator[Block]:

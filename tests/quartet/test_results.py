@@ -125,6 +125,10 @@ def test_a_folder_is_packed_the_same_each_time_and_without_the_output(tmp_path):
     assert zipfile.ZipFile(io.BytesIO(first)).namelist() == ["b.txt", "more/a.txt"]
 
 
+def sent(blocks):
+    return [(block, json.dumps(block)) for block in blocks]
+
+
 def journal_of(folder, **job):
     journal = Journal(folder / "out.partial", job)
     journal.recover()
@@ -132,18 +136,18 @@ def journal_of(folder, **job):
 
 
 def test_a_journal_cut_at_any_byte_resumes_without_a_gap_or_a_repeat(tmp_path):
-    list(journal_of(tmp_path).record(BLOCKS, BATCH))
+    list(journal_of(tmp_path).record(sent(BLOCKS), BATCH))
     whole = (tmp_path / "out.partial").read_bytes()
     for size in range(len(whole) + 1):
         (tmp_path / "out.partial").write_bytes(whole[:size])
         journal = journal_of(tmp_path)
         assert journal.count == [0, 0, 1, 3][whole[:size].count(b"\n")]
-        list(journal.record([one for one in BLOCKS if one["index"] >= journal.count], BATCH))
+        list(journal.record(sent(one for one in BLOCKS if one["index"] >= journal.count), BATCH))
         assert list(journal) == BLOCKS
 
 
 def test_another_job_starts_afresh(tmp_path):
-    list(journal_of(tmp_path, file="a").record(BLOCKS, BATCH))
+    list(journal_of(tmp_path, file="a").record(sent(BLOCKS), BATCH))
     assert journal_of(tmp_path, file="a").model_version == "v1"
     assert journal_of(tmp_path, file="b").count == 0
 
@@ -151,7 +155,7 @@ def test_another_job_starts_afresh(tmp_path):
 def test_writing_takes_no_more_memory_for_ten_times_the_rows(tmp_path):
     def peak(blocks):
         journal = journal_of(tmp_path, blocks=blocks)
-        sum(1 for _ in journal.record([block_of(*[LINES[2]] * 100)] * blocks, BATCH))
+        sum(1 for _ in journal.record(sent([block_of(*[LINES[2]] * 100)] * blocks), BATCH))
         tracemalloc.start()
         write(journal, tmp_path / "out.csv")
         _, most = tracemalloc.get_traced_memory()
