@@ -18,6 +18,7 @@ DEFAULT_TOPICS = (
     "summarizer_extractive",
     "summarizer_bart",
     "depression_text",
+    "fairness",
     "phq9_cohort",
     "battery",
 )

@@ -1,4 +1,4 @@
-"""The shipped text model on test posts, and on people's own words, which it never trained on."""
+"""The signs of depression that the service finds in test posts, and in people's own words."""
 
 import tempfile
 from collections.abc import Callable
@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 
 from benchmarks import harness
-from core.manifest import Manifest
+from benchmarks.depression_text_crisis import answers, shipped_models
 from core.tables import open_table
+from services.depression_text.classifier import UNCERTAIN_BAND
 from services.depression_text.encoder import Windows
-from services.depression_text.model import UNCERTAIN_BAND, load
 from services.depression_text.plain import plain
 from services.depression_text.scorers import pool_signs
 from services.depression_text.vectors import MeanEncoding
@@ -23,11 +23,11 @@ from trainer.recipes.depression_text import evaluation
 from trainer.recipes.depression_text.corpus.build import write_corpus
 from trainer.recipes.depression_text.corpus.sources import Post, read_posts
 from trainer.recipes.depression_text.data import Text, Texts, labels_of, read_texts
-from trainer.recipes.depression_text.encoder import export_adapted
 from trainer.recipes.depression_text.evaluation import Floats, area_under_curve
 from trainer.recipes.depression_text.network import Network
+from trainer.starter_files import STARTERS, Starter
 
-STARTER = Path("trainer/starters/depression-text/classifier")
+STARTER = Starter(STARTERS / "depression-text/classifier")
 FORUMS = ("r/depression", "r/casualconversation")
 
 
@@ -89,13 +89,16 @@ def forum_baseline(posts: list[Post], encoding: MeanEncoding) -> Callable[[Texts
 @click.command()
 @harness.data_option
 def main(data: Path) -> None:
-    manifest = Manifest.parse((STARTER / "starter.json").read_bytes())
+    manifest = STARTER.manifest()
     assert manifest.backbone is not None
-    posts = read_posts(data / "text")
+    posts, models = read_posts(data / "text"), shipped_models()
+
+    def served(texts: Texts) -> Floats:
+        results = answers(models, [text.text for text in texts])
+        return np.array([0.5 if one.probability is None else one.probability for one in results])
+
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        export_adapted(STARTER / "weights", manifest, folder, with_head=True)
-        model = load(folder, manifest)
         Network(manifest.backbone).export(folder, with_head=False)
         frozen = MeanEncoding(folder, manifest.config["window"], first_window_only=False)
         write_corpus(posts, folder / "corpus.csv")
@@ -106,7 +109,7 @@ def main(data: Path) -> None:
         LogisticRegression(C=4, class_weight="balanced", solver="liblinear"),
     ).fit([text.words for text in training], labels_of(training))
     rivals: dict[str, Callable[[Texts], Floats]] = {
-        "Default model": lambda texts: evaluation.answer(model, texts).probabilities,
+        "Default model": served,
         "TF-IDF, same corpus": lambda texts: linear.predict_proba([t.words for t in texts])[:, 1],
         "Frozen, on forum labels": forum_baseline(posts, frozen),
         "Word count": lambda texts: evaluation.word_count_probabilities(training, texts),
@@ -117,12 +120,15 @@ def main(data: Path) -> None:
     harness.print_table("Accuracy (95% intervals)", ["Test", *rivals], rows)
 
     network = Network(manifest.backbone, manifest.config["frozen_layers"])
-    network.restore(STARTER / "weights")
+    network.restore(STARTER.weights)
     windows = Windows(network.tokenizer, manifest.config["window"])
     forums = [text for text in test if text.source in FORUMS]
     for name, scores in {
-        "float32": [pool_signs(network.signs(windows.cut(text.words))) for text in forums],
-        "int8": [model.scorer.score(text.words).signs for text in forums],
+        "float32": [
+            pool_signs(network.logits(windows.cut(windows.tokens(text.words)))[:, 0])
+            for text in forums
+        ],
+        "int8": models.classifier.scorer.scores([text.words for text in forums]),
     }.items():
         auc = area_under_curve(labels_of(forums), np.array(scores))
         click.echo(f"The encoder alone on the two forums, {name}: AUC {auc:.4f}")

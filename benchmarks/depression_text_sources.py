@@ -62,7 +62,7 @@ def trained(texts: Texts, rows: int) -> EncoderScorer:
 
 def scores(scorer: EncoderScorer, posts: Sequence[Post], source: str, tag: str) -> Floats:
     members = [post for post in posts if (post.source, post.tag) == (source, tag)]
-    return np.array([scorer.score(post.words).signs for post in members[:SCORED_PER_CLASS]])
+    return np.array(scorer.scores([post.words for post in members[:SCORED_PER_CLASS]]))
 
 
 @click.command()

@@ -5,8 +5,8 @@ from typing import Unpack, cast
 
 from quartet.client import types
 from quartet.client.batch import Batch
+from quartet.client.packing import Files
 from quartet.client.service import Service
-from quartet.client.transport import File
 
 
 class DepressionText(Service):
@@ -19,6 +19,6 @@ class DepressionText(Service):
         return cast(types.ClassifyReply, self._post("classify", {"texts": listed, **options}))
 
     def batch(
-        self, file: File, **options: Unpack[types.DepressionTextBatchOptions]
+        self, file: Files, **options: Unpack[types.DepressionTextBatchOptions]
     ) -> Batch[types.DepressionTextBatchLine]:
         return Batch(self._transport, self.name, file, options)

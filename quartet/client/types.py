@@ -19,8 +19,8 @@ class Notice(TypedDict):
 class Change(TypedDict):
     points: int
     direction: Literal["improved", "unchanged", "worsened"]
-    response: bool
-    remission: bool
+    response: bool | None
+    remission: bool | None
 
 
 class ScoreReply(TypedDict):
@@ -93,13 +93,19 @@ class NextReply(TypedDict):
 class CohortOptions(TypedDict, total=False):
     items: Sequence[str]
     coding: Literal["0-3", "1-4"] | None
+    answer_map: Sequence[str]
+    question_column: str | None
+    answer_column: str | None
+    sheet: str | None
+    encoding: str | None
     missing: Literal["complete", "prorate"]
+    subset: Sequence[str]
     weight: str | None
     strata: str | None
     cluster: str | None
-    subset: Sequence[str]
     group_by: Sequence[str]
-    sheet: str | None
+    continuous: Sequence[str]
+    reference: Sequence[str]
     scheme: Literal["standard", "paper"]
     correction: Literal["holm", "fdr_bh", "bonferroni"]
 
@@ -168,12 +174,66 @@ class Reliability(TypedDict):
     item_rest_correlations: list[float | None]
 
 
+class TableCell(TypedDict):
+    n: int
+    share: float | None
+    mean: float | None
+    sd: float | None
+
+
+class TableRow(TypedDict):
+    level: str | None
+    overall: TableCell
+    under_10: TableCell
+    from_10: TableCell
+
+
+class Characteristic(TypedDict):
+    factor: str
+    rows: list[TableRow]
+    missing: list[int]
+    p: float | None
+
+
 class Group(TypedDict):
     factor: str
     level: str
     n: int
     prevalence: Share
     mean_total: Estimate
+
+
+class Ratio(TypedDict):
+    estimate: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+
+
+class OddsRatio(TypedDict):
+    factor: str
+    level: str | None
+    reference: str | None
+    crude: Ratio | None
+    adjusted: Ratio | None
+
+
+class WaldTest(TypedDict):
+    statistic: float | None
+    f: float | None
+    df: float | None
+    df_denominator: float | None
+    p: float | None
+    p_adjusted: float | None
+    factor: str
+
+
+class Logistic(TypedDict):
+    n: int | None
+    cases: int | None
+    weighted: bool
+    odds_ratios: list[OddsRatio]
+    terms: list[WaldTest]
 
 
 class Crosstab(TypedDict):
@@ -256,6 +316,12 @@ class Regression(TypedDict):
     terms: list[Term]
 
 
+class Origin(TypedDict):
+    file: str | None
+    sheet: str | None
+    shape: Literal["forms", "item_rows", "side_by_side", "fhir"]
+
+
 class ColumnsUsed(TypedDict):
     items: list[str]
     weight: str | None
@@ -263,18 +329,29 @@ class ColumnsUsed(TypedDict):
     cluster: str | None
     subset: list[str]
     group_by: list[str]
+    continuous: list[str]
 
 
 class LeftOut(TypedDict):
     reason: Literal[
-        "outside_subset", "no_design", "zero_weight", "unreadable_answer", "missing_items"
+        "no_form",
+        "outside_subset",
+        "no_design",
+        "zero_weight",
+        "no_patient",
+        "no_date",
+        "after_as_of",
+        "unreadable_answer",
+        "missing_items",
     ]
     count: int
     self_harm: int
+    self_harm_unknown: int
     rows: list[int]
 
 
 class Method(TypedDict):
+    instrument: Literal["phq9", "phq8", "phq2"]
     coding: Literal["0-3", "1-4"]
     missing: str
     scheme: Literal["standard", "paper"]
@@ -296,23 +373,215 @@ class CohortReply(TypedDict):
     total_shares: list[float]
     items: list[ItemSummary]
     reliability: Reliability | None
+    table_1: list[Characteristic]
     groups: list[Group]
+    logistic: Logistic | None
     chi_square: list[Crosstab]
     manova: list[Manova]
     marginal_means: list[MarginalMean]
     regression: Regression | None
+    source: Origin
     columns: ColumnsUsed
     left_out: list[LeftOut]
     method: Method
 
 
+class OutcomesOptions(TypedDict, total=False):
+    items: Sequence[str]
+    coding: Literal["0-3", "1-4"] | None
+    answer_map: Sequence[str]
+    question_column: str | None
+    answer_column: str | None
+    sheet: str | None
+    encoding: str | None
+    missing: Literal["complete", "prorate"]
+    subset: Sequence[str]
+    patient: str | None
+    date: Sequence[str]
+    total: Sequence[str]
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    window_days: str
+    as_of: str | None
+    overdue_days: int
+    group_by: Sequence[str]
+
+
+class Rate(TypedDict):
+    estimate: float | None
+    low: float | None
+    high: float | None
+    count: int
+    n: int
+
+
+class Rates(TypedDict):
+    follow_up: Rate
+    response: Rate
+    remission: Rate
+    response_among_followed_up: Rate
+    remission_among_followed_up: Rate
+
+
+class Measure(TypedDict):
+    eligible: int
+    followed_up: int
+    response: int
+    remission: int
+    window_open: int
+    rates: Rates
+
+
+class GroupMeasure(TypedDict):
+    eligible: int
+    followed_up: int
+    response: int
+    remission: int
+    window_open: int
+    rates: Rates
+    factor: str
+    level: str | None
+    screened: int
+
+
+class AttentionCounts(TypedDict):
+    any: int
+    self_harm: int
+    self_harm_unknown: int
+    worsening: int
+    overdue: int
+
+
+class SameDay(TypedDict):
+    count: int
+    rows: list[int]
+
+
+class OutcomeColumns(TypedDict):
+    patient: str
+    date: list[str]
+    items: list[str]
+    total: list[str]
+    group_by: list[str]
+
+
+class OutcomeMethod(TypedDict):
+    instrument: Literal["phq9", "phq8", "phq2"]
+    coding: Literal["0-3", "1-4"]
+    missing: str
+    subset: list[str]
+    window_days: str
+    overdue_days: int
+    as_of: str | None
+
+
+class Visit(TypedDict):
+    date: str | None
+    day: int | None
+    total: int | None
+    self_harm: bool | None
+    row: int
+
+
+class Patient(TypedDict):
+    id: str
+    attention: list[
+        Literal["self_harm", "self_harm_not_rechecked", "worsening", "unscored", "overdue"]
+    ]
+    self_harm: bool | None
+    worsening: bool
+    overdue: bool
+    status: Literal[
+        "not_eligible", "waiting", "due", "missed", "no_response", "response", "remission"
+    ]
+    index: Visit | None
+    follow_up: Visit | None
+    last: Visit | None
+    change: int | None
+    days_since_last: int | None
+    response: bool | None
+    remission: bool | None
+    groups: dict[str, str | None]
+    series: list[Visit]
+
+
+class OutcomesReply(TypedDict):
+    warnings: list[Notice]
+    eligible: int
+    followed_up: int
+    response: int
+    remission: int
+    window_open: int
+    rates: Rates
+    screened: int
+    forms: int
+    rows_read: int
+    twelve_months: Measure
+    groups: list[GroupMeasure]
+    attention: AttentionCounts
+    same_day: SameDay
+    left_out: list[LeftOut]
+    source: Origin
+    columns: OutcomeColumns
+    method: OutcomeMethod
+    patients: list[Patient]
+
+
+class InspectOptions(TypedDict, total=False):
+    items: Sequence[str]
+    coding: Literal["0-3", "1-4"] | None
+    answer_map: Sequence[str]
+    question_column: str | None
+    answer_column: str | None
+    sheet: str | None
+    encoding: str | None
+
+
+class Level(TypedDict):
+    value: str
+    count: int
+
+
+class ColumnFacts(TypedDict):
+    name: str
+    description: str
+    kind: Literal["number", "date", "text", "empty"]
+    levels: list[Level] | None
+
+
+class Suggestions(TypedDict):
+    patient: list[str]
+    date: list[str]
+    total: list[str]
+    weight: list[str]
+    group_by: list[str]
+
+
+class InspectReply(TypedDict):
+    warnings: list[Notice]
+    source: Origin
+    sheets: list[str]
+    rows: int
+    columns: list[ColumnFacts]
+    items: list[str]
+    visits: list[list[str]]
+    instrument: Literal["phq9", "phq8", "phq2"] | None
+    coding: Literal["0-3", "1-4"] | None
+    unknown_answers: list[Level]
+    suggested: Suggestions
+
+
 class Phq9BatchOptions(TypedDict, total=False):
+    keep: Sequence[str]
     id_column: str | None
     sheet: str | None
+    encoding: str | None
     start: int
     model_version: str | None
     items: Sequence[str]
     coding: Literal["0-3", "1-4"] | None
+    answer_map: Sequence[str]
+    question_column: str | None
+    answer_column: str | None
     scheme: Literal["standard", "paper"]
 
 
@@ -334,6 +603,8 @@ class Phq9BatchLine(TypedDict):
     index: int
     id: str | None
     row: int | None
+    file: NotRequired[str]
+    kept: NotRequired[dict[str, str | None]]
     result: NotRequired[ScoreReply]
     error: NotRequired[ProblemDocument]
 
@@ -367,8 +638,10 @@ class ClassifyReply(TypedDict):
 
 
 class DepressionTextBatchOptions(TypedDict, total=False):
+    keep: Sequence[str]
     id_column: str | None
     sheet: str | None
+    encoding: str | None
     start: int
     model_version: str | None
     text_column: str | None
@@ -379,6 +652,8 @@ class DepressionTextBatchLine(TypedDict):
     index: int
     id: str | None
     row: int | None
+    file: NotRequired[str]
+    kept: NotRequired[dict[str, str | None]]
     result: NotRequired[Result]
     error: NotRequired[ProblemDocument]
 
@@ -388,6 +663,7 @@ class SummarizeOptions(TypedDict, total=False):
     language: Literal["en", "id"] | None
     max_words: int | None
     max_sentences: int | None
+    focus: str | None
     beams: int
     title: str | None
     method: Literal["extractive", "abstractive", "hybrid"]
@@ -414,13 +690,16 @@ class SummarizeReply(TypedDict):
 
 
 class SummarizerBatchOptions(TypedDict, total=False):
+    keep: Sequence[str]
     id_column: str | None
     sheet: str | None
+    encoding: str | None
     start: int
     model_version: str | None
     language: Literal["en", "id"] | None
     max_words: int | None
     max_sentences: int | None
+    focus: str | None
     beams: int
     method: Literal["extractive", "abstractive", "hybrid"]
     return_text: bool
@@ -440,6 +719,8 @@ class SummarizerBatchLine(TypedDict):
     index: int
     id: str | None
     row: int | None
+    file: NotRequired[str]
+    kept: NotRequired[dict[str, str | None]]
     result: NotRequired[BatchResult]
     error: NotRequired[ProblemDocument]
 
@@ -448,6 +729,7 @@ class EvaluateOptions(TypedDict, total=False):
     language: Literal["en", "id"] | None
     max_words: int | None
     max_sentences: int | None
+    focus: str | None
     beams: int
     methods: Sequence[Literal["extractive", "abstractive", "hybrid"]]
     limit: int | None
@@ -517,8 +799,10 @@ class PredictReply(TypedDict):
 
 
 class BatteryBatchOptions(TypedDict, total=False):
+    keep: Sequence[str]
     id_column: str | None
     sheet: str | None
+    encoding: str | None
     start: int
     model_version: str | None
     nominal_capacity_ah: float | None
@@ -532,6 +816,8 @@ class BatteryBatchLine(TypedDict):
     index: int
     id: str | None
     row: int | None
+    file: NotRequired[str]
+    kept: NotRequired[dict[str, str | None]]
     result: NotRequired[PredictReply]
     error: NotRequired[ProblemDocument]
 
@@ -572,7 +858,7 @@ class DatasetList(TypedDict):
 
 class JobOptions(TypedDict, total=False):
     options: dict[str, Any]
-    optimizer: Literal["ga", "aooa", "snake", "tuna", "random"] | None
+    optimizer: Literal["ga", "aooa", "snake", "tuna", "tpe", "random"] | None
     max_trials: int | None
     max_seconds: float | None
     trial_seconds: float | None
@@ -583,10 +869,19 @@ class JobOptions(TypedDict, total=False):
     credits: Sequence[str]
 
 
+class Rows(TypedDict):
+    read: int
+    dropped: dict[str, int]
+    labels: dict[str, int]
+    warnings: list[Notice]
+
+
 class Scores(TypedDict):
     name: str
     metrics: dict[str, float]
     intervals: dict[str, list[float]]
+    behaviours: dict[str, float]
+    outputs: list[str]
 
 
 class Assessment(TypedDict):
@@ -609,6 +904,7 @@ class JobView(TypedDict):
     message: str
     recipe: str
     dataset: str | None
+    rows: Rows | None
     options: dict[str, Any]
     optimizer: str
     seed: int
@@ -662,12 +958,14 @@ class VersionView(TypedDict):
     baseline_metrics: dict[str, float]
     starter: bool
     has_report: bool
+    warnings: list[Notice]
 
 
 class ModelView(TypedDict):
     name: str
     live: str | None
     versions: list[VersionView]
+    problem: str | None
 
 
 class ModelList(TypedDict):
@@ -680,6 +978,11 @@ class ModelReply(TypedDict):
     name: str
     live: str | None
     versions: list[VersionView]
+    problem: str | None
+
+
+class PromoteOptions(TypedDict, total=False):
+    force: bool
 
 
 class PruneOptions(TypedDict, total=False):

@@ -7,8 +7,8 @@ from pydantic import Field
 from core.batch import BatchForm, Item, Upload
 from core.tables import Row, Table
 from services.depression_text.columns import TEXT_COLUMNS, TextColumns
-from services.depression_text.model import Question
-from services.depression_text.schemas import MAX_TEXT_CHARACTERS
+from services.depression_text.schemas import MAX_TEXT_CHARACTERS, CrisisVersion
+from services.depression_text.triage import Question
 
 
 class PostsForm(BatchForm):
@@ -20,6 +20,7 @@ class PostsForm(BatchForm):
     explain: bool = Field(
         default=False, description="Also give the sentences behind each score, as offsets."
     )
+    crisis_model_version: CrisisVersion = None
 
 
 def read(upload: Upload[PostsForm]) -> Generator[Item[Question], None, None]:

@@ -1,8 +1,9 @@
-"""A transformer encoder that reads a text of any length, one window at a time."""
+"""A transformer encoder that reads many short windows in a run, each as if it were alone."""
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,10 @@ _SESSION_CONFIG = {"optimization.disable_specified_optimizers": "SkipLayerNormFu
 # The operators are too short for threads that sleep between them. They sleep between runs.
 _SPIN_IN_RUN = {"session.intra_op.allow_spinning": "1", "session.force_spinning_stop": "1"}
 _MOST_CORES = 4
+_RUN_TOKENS = 256  # More is no faster, as the activations leave the cache.
+
+Window = list[int]
+_running_threads: set[int] = set()
 
 
 class Windows:
@@ -36,14 +41,33 @@ class Windows:
         [encoding] = self.tokenizer.encode_batch_fast([words], add_special_tokens=False)
         return list(encoding.ids)
 
-    def frame(self, tokens: Sequence[int]) -> list[int]:
+    def frame(self, tokens: Sequence[int]) -> Window:
         return [self._first, *tokens, self._last]
 
-    def cut(self, words: str) -> list[list[int]]:
-        tokens = self.tokens(words)
+    def cut(self, tokens: Sequence[int]) -> list[Window]:
         count = max(1, math.ceil(len(tokens) / self.size))
         edges = [len(tokens) * index // count for index in range(count + 1)]
         return [self.frame(tokens[edges[index] : edges[index + 1]]) for index in range(count)]
+
+
+def packed(windows: Sequence[Window]) -> dict[str, NDArray[np.int64]]:
+    """The inputs of one run."""
+    lengths = [len(window) for window in windows]
+    return {
+        "ids": np.fromiter(chain.from_iterable(windows), np.int64),
+        "positions": np.fromiter(chain.from_iterable(map(range, lengths)), np.int64),
+        "lengths": np.array(lengths, np.int64),
+    }
+
+
+def _runs(windows: Sequence[Window]) -> Iterator[Sequence[Window]]:
+    first = tokens = 0
+    for index, window in enumerate(windows):
+        if tokens and tokens + len(window) > _RUN_TOKENS:
+            yield windows[first:index]
+            first, tokens = index, 0
+        tokens += len(window)
+    yield windows[first:]
 
 
 class Encoder:
@@ -54,18 +78,28 @@ class Encoder:
         self._on_one_core = self._on_many = open_session(path, threads=1, config=_SESSION_CONFIG)
         if spread and cores > 1:
             self._on_many = open_session(path, threads=cores, config=_SESSION_CONFIG | _SPIN_IN_RUN)
-        self._reading_threads: set[int] = set()
+        # Versions that release 0.1 stored take one window a run.
+        self._packs = len(self._on_one_core.get_inputs()) > 1
 
-    def run(self, window: list[int]) -> NDArray[np.float32]:
-        """Alone: on a CPU a batch is no faster, and its int8 scales would mix the texts."""
-        session = self._on_one_core if len(self._reading_threads) > 1 else self._on_many
-        [output] = session.run(None, {"ids": np.array([window], np.int64)})
-        return np.asarray(output[0])
-
-    def read(self, words: str) -> NDArray[np.float32]:
-        """One row for each window."""
-        self._reading_threads.add(thread := threading.get_ident())
+    def read(self, texts: Sequence[Sequence[Window]]) -> list[NDArray[np.float32]]:
+        """For each text, a row for each of its windows."""
+        if not texts:
+            return []
+        windows = list(chain.from_iterable(texts))
+        if self._packs:
+            feeds = map(packed, _runs(windows))
+        else:
+            feeds = ({"ids": np.array([window], np.int64)} for window in windows)  # type: ignore[assignment]
+        _running_threads.add(thread := threading.get_ident())
         try:
-            return np.stack([self.run(window) for window in self.windows.cut(words)])
+            rows = np.concatenate([self._run(feed) for feed in feeds])
         finally:
-            self._reading_threads.discard(thread)
+            _running_threads.discard(thread)
+        return np.split(rows, np.cumsum([len(text) for text in texts[:-1]], dtype=np.intp))
+
+    def read_words(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        return self.read([self.windows.cut(self.windows.tokens(words)) for words in texts])
+
+    def _run(self, feed: dict[str, NDArray[np.int64]]) -> NDArray[np.float32]:
+        session = self._on_one_core if len(_running_threads) > 1 else self._on_many
+        return np.asarray(session.run(None, feed)[0])

@@ -1,18 +1,18 @@
 """The sentences that drove a score."""
 
 import math
-from collections.abc import Callable
 
+from services.depression_text.classifier import Classifier
+from services.depression_text.crisis import Reading
 from services.depression_text.plain import plain
 from services.depression_text.schemas import Evidence
-from services.depression_text.self_harm import states_self_harm
-from services.depression_text.sentences import sentence_spans
+from services.depression_text.sentences import Span, overlaps, sentence_spans
 
 MOST_SENTENCES = 5
 _MOST_RUNS = 500
 
 
-def _passages(text: str) -> list[tuple[int, int]]:
+def _passages(text: str) -> list[Span]:
     """Sentences or, in a text with a great many, runs of neighbouring ones."""
     spans = sentence_spans(text)
     size = math.ceil(len(spans) / _MOST_RUNS)
@@ -20,25 +20,24 @@ def _passages(text: str) -> list[tuple[int, int]]:
     return [(run[0][0], run[-1][1]) for run in runs]
 
 
-def explain(text: str, log_odds: Callable[[str], float], toward_signs: bool) -> list[Evidence]:
-    """Each sentence is scored alone, which costs one more reading of the text.
+def explain(
+    text: str, classifier: Classifier, toward_signs: bool, alarms: list[Reading]
+) -> list[Evidence]:
+    """The alarms, each weighing its probability, and then the sentences that point the whole's way.
 
-    Its weight is its share of the text times its log-odds. Only those that point the way of
-    the whole are given, after any statement of self-harm.
+    Each of those is scored alone, and weighs its share of the text times its log-odds.
     """
-    sentences = [
-        (start, end, words) for start, end in _passages(text) if (words := plain(text[start:end]))
+    sentences = {span: words for span in _passages(text) if (words := plain(text[slice(*span)]))}
+    length = sum(map(len, sentences.values()))
+    scores = classifier.log_odds(list(sentences.values()))
+    others = [
+        (span, log_odds * len(words) / length, False)
+        for (span, words), log_odds in zip(sentences.items(), scores, strict=True)
+        if (log_odds > 0) == toward_signs and not any(overlaps(span, one.span) for one in alarms)
     ]
-    length = sum(len(words) for _, _, words in sentences)
-    evidence = [
-        Evidence(
-            start=start,
-            end=end,
-            weight=round(log_odds(words) * len(words) / length, 4),
-            self_harm_language=states_self_harm(text[start:end], words),
-        )
-        for start, end, words in sentences
+    others.sort(key=lambda one: -abs(one[1]))
+    found = [(one.span, one.probability, one.kind == "own") for one in alarms] + others
+    return [
+        Evidence(start=start, end=end, weight=round(weight, 4), self_harm_language=own)
+        for (start, end), weight, own in found[:MOST_SENTENCES]
     ]
-    kept = [one for one in evidence if one.self_harm_language or (one.weight > 0) == toward_signs]
-    kept.sort(key=lambda one: (one.self_harm_language, abs(one.weight)), reverse=True)
-    return kept[:MOST_SENTENCES]

@@ -4,14 +4,19 @@ import html
 import re
 import unicodedata
 
-_MARKUP = re.compile(
+MARKUP = re.compile(
     r'</?(?:p|br|div|span|b|i|a|em|strong|li|ul)(?: \w+="[^"<>]*")* ?/?>'
-    r"|(?:https?://|www\.)\S+|\[(?:link|removed|deleted|name|user)\]"
+    r"|(?:https?://|www\.)\S+|\[(?:link|removed|deleted|name|user)\]",
+    re.IGNORECASE,
 )
 _OVERLONG_ENTITY = re.compile(r"&#\d{8,}")  # Python refuses to parse thousands of digits.
 _ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
 # Each would unfold into a whole Arabic phrase, and multiply the work that a text costs.
 _PHRASE_LIGATURES = re.compile("[\ufdfa\ufdfb]")
+# Unicode's normalising sorts each run of marks in quadratic time, so it is given short pieces.
+_PIECE = 64
+# Digits are dropped, and then any spelling of this unit reads as "kms", slang for suicide.
+_DISTANCE = re.compile(r"(?<=\d) ?kms?\b|\b(?:km|kilomet(?:re|er)s?)\b")
 # U+02BC is an apostrophe that Unicode counts as a letter.
 _WORD = re.compile(r"[^\W\d_\u02bc]+")
 
@@ -43,15 +48,21 @@ _LONG_FORMS = {
 }
 
 
+def without_markup(text: str) -> str:
+    return MARKUP.sub(" ", html.unescape(_OVERLONG_ENTITY.sub(" ", text)))
+
+
 def plain(text: str) -> str:
     """Lower-case words with single spaces: no links, digits, accents or contractions."""
-    text = html.unescape(_OVERLONG_ENTITY.sub(" ", text))
+    text = without_markup(text)
     if not text.isascii():
-        text = unicodedata.normalize("NFKD", _PHRASE_LIGATURES.sub(" ", text))
+        text = _PHRASE_LIGATURES.sub(" ", text)
+        pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+        text = "".join(unicodedata.normalize("NFKD", piece) for piece in pieces)
         text = _ACCENTS_AND_INVISIBLES.sub("", text)
     words: list[str] = []
     previous = ""
-    for word in _WORD.findall(_MARKUP.sub(" ", text.lower())):
+    for word in _WORD.findall(_DISTANCE.sub(" miles", text.lower())):
         if joined := _LONG_FORMS.get(f"{previous} {word}"):
             words[-1] = joined
         elif word == "s" and words:

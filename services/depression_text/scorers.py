@@ -1,7 +1,8 @@
 """The families of model. Each gives raw scores for plain text."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +15,9 @@ from services.depression_text.vectors import MeanEncoding, MeanWordVector, TfIdf
 CLASSIFIER_FILE = "classifier.onnx"
 
 
-class Scores(NamedTuple):
-    signs: float  # Higher means more likely. The manifest's calibration makes it a probability.
-    self_harm: float = -np.inf  # A logit, where the model has that output.
-
-
 class Scorer(Protocol):
-    def score(self, words: str) -> Scores: ...
+    def scores(self, texts: Sequence[str]) -> list[float]:
+        """Higher means more likely signs. The manifest's calibration makes it a probability."""
 
 
 def pool_signs(logits: NDArray[np.float32]) -> float:
@@ -32,9 +29,8 @@ class EncoderScorer:
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
 
-    def score(self, words: str) -> Scores:
-        logits = self._encoder.read(words)
-        return Scores(pool_signs(logits[:, 0]), float(logits[:, 1].max()))
+    def scores(self, texts: Sequence[str]) -> list[float]:
+        return [pool_signs(logits[:, 0]) for logits in self._encoder.read_words(texts)]
 
 
 class VectorScorer:
@@ -42,9 +38,9 @@ class VectorScorer:
         self._vectoriser = vectoriser
         self._session = open_session(folder / CLASSIFIER_FILE, threads=1)
 
-    def score(self, words: str) -> Scores:
-        scores = self._session.run(None, {"vector": self._vectoriser.vector(words)[None]})[-1]
-        return Scores(float(scores[0, -1]))
+    def scores(self, texts: Sequence[str]) -> list[float]:
+        feeds = ({"vector": self._vectoriser.vector(words)[None]} for words in texts)
+        return [float(self._session.run(None, feed)[-1][0, -1]) for feed in feeds]
 
 
 def load_scorer(folder: Path, kind: str, config: dict[str, Any]) -> Scorer:

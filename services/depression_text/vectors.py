@@ -51,6 +51,6 @@ class MeanEncoding:
 
     def vector(self, words: str) -> Vector:
         windows = self._encoder.windows
-        if self._first_window_only:
-            return self._encoder.run(windows.frame(windows.tokens(words)[: windows.size]))
-        return np.asarray(self._encoder.read(words).mean(axis=0))
+        tokens = windows.tokens(words)[: windows.size if self._first_window_only else None]
+        [rows] = self._encoder.read([windows.cut(tokens)])
+        return np.asarray(rows.mean(axis=0))

@@ -1,4 +1,4 @@
-"""The gateway, four services and the trainer, with models that need no download."""
+"""The gateway, four services and the trainer, with the smallest models that they run on."""
 
 import contextlib
 import json
@@ -23,6 +23,7 @@ def small_stack(home):
     store = ModelStore.from_settings(Settings(home=home))
     prepare_starters(store, "phq9")
     prepare_starters(store, "battery")
+    prepare_starters(store, "depression-text", only=["crisis"])
     prepare_starters(store, "summarizer", only=["forest-en"])
     env = {
         "QUARTET_HOME": str(home),
@@ -49,4 +50,4 @@ def _train_text_model(client):
     started = client.training.start("depression-text/tfidf", dataset["id"], max_trials=0)
     job = client.training.wait(started["id"])
     assert job["state"] == "succeeded", job["message"]
-    client.models.promote(TEXT_MODEL, job["model_version"])
+    client.models.promote(TEXT_MODEL, job["model_version"], force=True)

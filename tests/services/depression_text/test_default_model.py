@@ -4,24 +4,12 @@ import json
 import re
 
 import pytest
-from fastapi.testclient import TestClient
 
-from core.store import ModelStore
-from services.depression_text.app import create_app
 from services.depression_text.schemas import MAX_TEXT_CHARACTERS
-from tests.support import AUTH
-from tests.support.stack import prepare_starters
+from tests.services.depression_text.texts import CLASSIFY, HAPPY
 
 pytestmark = pytest.mark.hub
 
-CLASSIFY = "/v1/depression-text/classify"
-HAPPY = [
-    "We finally drove up to the lake on Saturday, and the weather held all day.",
-    "My niece caught her first fish and insisted on naming it before we let it go.",
-    "In the evening we grilled corn, played cards and argued happily about the rules.",
-    "I've also signed up for a pottery class, which starts next month.",
-    "Does anyone have tips for glazing, or a favourite trail near the north shore?",
-]
 DESPAIRING = [
     "I haven't felt anything but emptiness since the spring.",
     "I am worthless, and I can't believe that it will ever get better.",
@@ -31,25 +19,6 @@ WORRIED = (
     "and my chest goes tight when the phone rings. My mother needs care, which costs more "
     "every year. I'm frightened of what comes next, although my wife says we'll manage."
 )
-
-
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("QUARTET_HOME", str(tmp_path_factory.mktemp("home")))
-        prepare_starters(ModelStore.from_settings(), "depression-text")
-        with TestClient(create_app(), headers=AUTH) as client:
-            yield client
-
-
-@pytest.fixture
-def classify(client):
-    def classify(*texts, **fields):
-        response = client.post(CLASSIFY, json={"texts": texts, **fields})
-        assert response.status_code == 200, response.text
-        return response.json()["results"]
-
-    return classify
 
 
 @pytest.mark.parametrize(
@@ -94,7 +63,7 @@ def test_a_denial_or_figure_of_speech_alone_is_not_signs(classify, mention):
 
 def test_a_cleaned_post_scores_as_the_raw_one(classify):
     raw, cleaned = classify(WORRIED, re.sub(r"\W+", " ", WORRIED.lower()))
-    assert raw == cleaned
+    assert raw["probability"] == cleaned["probability"]
 
 
 @pytest.mark.parametrize("position", [0, 17, 40])
@@ -116,7 +85,7 @@ def test_a_wish_to_die_counts_anywhere_in_a_long_post(classify, position):
         "Part of me does not want to kill myself.",
     ],
 )
-def test_the_model_finds_self_harm_in_words_that_no_pattern_lists(classify, text):
+def test_the_model_finds_self_harm_in_any_words(classify, text):
     [result] = classify(text)
     assert (result["label"], result["self_harm_language"]) == ("signs", True)
 
@@ -168,7 +137,7 @@ def test_unsupported_texts_give_their_reason_and_fail_no_others(classify):
     results = classify("", "?!… 123 🙂", "Hoy no tengo ganas de nada, estoy cansada.", HAPPY[0])
     assert [one["reason"] for one in results] == ["no_words", "no_words", "not_english", None]
     for result in results[:3]:
-        assert result["label"] == "unsupported"
+        assert (result["label"], result["priority"]) == ("unsupported", "review")
         assert result["probability"] is result["self_harm_language"] is None
 
 

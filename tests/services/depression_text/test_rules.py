@@ -1,17 +1,20 @@
 """What holds whichever model is live. Every text here is made up."""
 
+import unicodedata
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from services.depression_text.language import is_english
+from services.depression_text.crisis import sentences_of
+from services.depression_text.language import unread_spans
 from services.depression_text.plain import plain
-from services.depression_text.self_harm import states_self_harm
 from services.depression_text.sentences import sentence_spans
+from services.depression_text.typed import typed
 
 
-def states(text):
-    return states_self_harm(text, plain(text))
+def pieces(text, spans_of):
+    return [text[start:end] for start, end in spans_of(text)]
 
 
 @pytest.mark.parametrize(
@@ -29,104 +32,108 @@ def test_spellings_of_one_text_have_one_plain_form(spelling):
     assert plain(spelling) == "i am sure it is fine but i can not say it does not hurt"
 
 
-STATEMENTS = [
-    "I want to die",
-    "i wanna die",
-    "WANT TO DIE",
-    "I just really want to fucking die",
-    "I want so badly to just die",
-    "I'm going to kill myself",
-    "I almost killed myself in March",
-    "gonna kms",
-    "I wish I was dead",
-    "I wish I'd never been born",
-    "I don't want to live",
-    "I dont want to live anymore",
-    "I do not want to be alive",
-    "I've decided to end my life",
-    "I am thinking about ending it all",
-    "Everyone would be better off without me",
-    "I've been feeling really suicidal",
-    "I have suicidal thoughts",
-    "I want to go to sleep and never wake up",
-    "I started cutting myself again",
-    "I can't stop thinking about hurting myself",
-]
+@pytest.mark.parametrize("distance", ["10 km", "10km", "10 KMS", "10 kilometres"])
+def test_a_distance_is_not_taken_for_slang(distance):
+    assert plain(f"ran {distance} today") == plain("ran 10 miles today")
 
 
-@pytest.mark.parametrize("statement", STATEMENTS)
-@pytest.mark.parametrize(
-    "around", ["{}", "Sadly not. {}. Happy now?", "Thanks to you, {}. In my view it is early."]
-)
-def test_a_statement_counts_whatever_surrounds_it(statement, around):
-    assert states(around.format(statement))
-
-
-@pytest.mark.parametrize("text", ["I... want... to... die", "I want\nto die"])
-def test_punctuation_inside_a_statement_does_not_hide_it(text):
-    assert states(text)
+def test_a_long_run_of_marks_is_normalised_in_short_pieces(monkeypatch):
+    normalize, lengths = unicodedata.normalize, []
+    monkeypatch.setattr(
+        unicodedata,
+        "normalize",
+        lambda form, text: lengths.append(len(text)) or normalize(form, text),
+    )
+    assert plain("a" + "\u0301\u0316" * 49_000 + " day") == "a day"
+    assert max(lengths) < 100
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "spelling"),
     [
-        "I don't want to die, the scan scares me",
-        "I would never kill myself",
-        "I am not suicidal",
-        "I have no suicidal thoughts",
-        "I have no thoughts of harming myself",
-        "I don't have any thoughts of hurting myself",
-        "I have never wanted to die",
-        "My friend wants to die",
-        "She has been feeling suicidal",
-        "They want to die on that hill",
-        "I want to die of embarrassment",
-        "I was killing myself laughing",
-        "I cut myself shaving",
-        "I need to cut myself some slack, so I cut myself a slice",
-        "I don't want to live in Leeds",
-        "I want to take my life back",
-        "We ran five kms",
+        ("I want to K1LL mys3lf", "i want to kill myself"),
+        ("s u i c i d e, d.i.e.d", "suicide, died"),
+        ("sooooo 𝓭𝓸𝓷𝓮!!!!", "soo done!!"),
+        ("ran 5k, took 2 💊", "ran 5k, took 2 [pill]"),
+        ("see https://example.org/a &amp; me", "see & me"),
     ],
 )
-def test_denials_figures_of_speech_and_other_people_do_not_count(text):
-    assert not states(text)
-
-
-@pytest.mark.parametrize("text", ["ok", "Empty.", "Pizza tonight", "idk man this sucks tbh"])
-def test_short_english_is_english(text):
-    assert is_english(plain(text))
+def test_disguises_are_undone_and_digits_and_emoji_kept(text, spelling):
+    assert typed(text) == spelling
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "no me siento bien",
+        "ok",
+        "Empty.",
+        "Pizza tonight",
+        "idk man this sucks tbh",
+        "Ha ha ha, oh hi",
+        "We watched a Hayao Miyazaki film in San Juan ¯\\_(ツ)_/¯",
+        "I definately recieved it, see https://example.org/que-es-la-vida",
+    ],
+)
+def test_english_is_read(text):
+    assert unread_spans(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Me voy a matar",
+        "Me he cortado",
+        "No me importa nada",
+        "Quiero Morir Hoy",
         "ich will nicht mehr",
         "Je suis triste depuis des mois",
         "Saya sangat sedih hari ini",
-        "我最近一直很难过 ok",
+        "nataka kufa",
+        "我最近一直很难过",
         "мне очень плохо",
-        "I am sad. Estoy muy triste y no quiero salir de la cama nunca más en mi vida",
     ],
 )
 def test_other_languages_are_not(text):
-    assert not is_english(plain(text))
+    assert pieces(text, unread_spans) == [text]
+
+
+@pytest.mark.parametrize(
+    "part", ["quiero matarme esta noche", "voglio morire", "хочу умереть", "想死"]
+)
+@pytest.mark.parametrize(
+    "around", ["I had a long day and I think that {}", "Nice day. {}. See you!"]
+)
+def test_the_foreign_part_of_an_english_text_is_named(part, around):
+    assert pieces(around.format(part), unread_spans) == [part]
 
 
 @given(st.text(st.characters()))
 @example("&#" + "9" * 5000 + "; \ud800\x00 fine")
 def test_any_text_can_be_read(text):
-    states(text)
-    if words := plain(text):
-        assert is_english(words) in (True, False)
+    assert typed(text).isascii()
+    assert plain(text) == " ".join(plain(text).split())
+    assert all(0 <= start < end <= len(text) for start, end in unread_spans(text))
 
 
-@given(st.text('ab .!\n😔"', max_size=200))
+@given(st.text('abC .!\n😔"', max_size=200))
 def test_sentences_cover_all_but_the_spaces_once(text):
-    pieces = [text[start:end] for start, end in sentence_spans(text)]
-    assert "".join("".join(pieces).split()) == "".join(text.split())
+    assert "".join("".join(pieces(text, sentence_spans)).split()) == "".join(text.split())
 
 
-def test_a_run_on_post_is_cut_into_pieces():
-    assert len(sentence_spans("word " * 100)) == 3
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Lovely day at the park.😊", "I feel hopeless.😭", "We had pasta.🍝"],
+        ["so tired 😴", "Off to bed now"],
+    ],
+)
+def test_an_emoji_stays_with_its_sentence(sentences):
+    assert pieces(" ".join(sentences), sentence_spans) == sentences
+
+
+@given(st.integers(1, 200), st.data())
+def test_any_phrase_of_a_run_on_text_lies_whole_in_one_window(length, data):
+    words = [f"w{number}" for number in range(length)]
+    first = data.draw(st.integers(0, length - 1))
+    phrase = set(words[first : first + 14])
+    assert any(phrase <= set(one.split()) for one in pieces(" ".join(words), sentences_of))

@@ -59,4 +59,5 @@ def classifier_graph(name: ClassifierName, classifier: Any) -> onnx.ModelProto:
         features, weights = _kernel(graph, classifier), classifier.dual_coef_
     margin = graph.op("MatMul", features, _floats(weights).T)
     graph.op("Add", margin, _floats(classifier.intercept_), name="output")
-    return graph.model("vector", onnx.TensorProto.FLOAT)
+    row = onnx.helper.make_tensor_value_info("vector", onnx.TensorProto.FLOAT, [1, "length"])
+    return graph.model(row)

@@ -1,17 +1,21 @@
-"""What the four text recipes share: their data, their loader and how they are scored."""
+"""What the four recipes of the depression classifier share: data, loader and scoring."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
-from pydantic import Field
-
 from core.manifest import Manifest
-from services.depression_text import model
+from services.depression_text import classifier
 from services.depression_text.schemas import DISCLAIMER
-from trainer.recipes.base import Evaluation, Fitted, Recipe, RecipeOptions
-from trainer.recipes.depression_text import evaluation
-from trainer.recipes.depression_text.data import Texts, labels_of, read_texts, split_off
+from trainer.recipes.base import Evaluation, Fitted, Recipe
+from trainer.recipes.depression_text import behaviours, evaluation
+from trainer.recipes.depression_text.data import (
+    TextOptions,
+    Texts,
+    labels_of,
+    read_texts,
+    split_off,
+)
 
 if TYPE_CHECKING:
     from core.reports import Report
@@ -32,41 +36,37 @@ _CONFOUNDED = (
 )
 
 
-class TextOptions(RecipeOptions):
-    positive_labels: list[str] = Field(
-        default=[], description="The labels that mean signs, where they are not 1 or yes."
-    )
-
+COLUMNS = {
+    "text": "The post. A `title` column is read with it.",
+    "label": "1 or yes for signs of depression, 0 or no for none.",
+    "author": "Optional. One author's texts stay on one side of every split.",
+    "source": "Optional. The report gives false alarms for each.",
+    "split": "Optional: train, validation or test.",
+}
 
 Options = TypeVar("Options", bound=TextOptions)
 
 
-class TextRecipe(Recipe[Options, Texts, model.Classifier]):
-    columns: ClassVar[dict[str, str]] = {
-        "text": "The post. A `title` column is read with it.",
-        "label": "1 or yes for signs of depression, 0 or no for none.",
-        "author": "Optional. One author's texts stay on one side of every split.",
-        "source": "Optional. The report gives false alarms for each.",
-        "split": "Optional: train, validation or test.",
-    }
+class TextRecipe(Recipe[Options, Texts, classifier.Classifier]):
+    columns: ClassVar[dict[str, str]] = COLUMNS
     optimizer = "ga"
     metric = "auc"
     baseline_name = "counting words"
 
     @property
     def model_name(self) -> str:
-        return model.MODEL_NAME
+        return classifier.MODEL_NAME
 
     def read(self, files: Sequence[Path]) -> Texts:
-        return read_texts(files, self.options.positive_labels)
+        return read_texts(files, self.options, self.rows)
 
     def split(self, data: Texts, seed: int) -> tuple[Texts, Texts]:
         return split_off(data, "test", seed)
 
-    def load(self, folder: Path, manifest: Manifest) -> model.Classifier:
-        return model.load(folder, manifest)
+    def load(self, folder: Path, manifest: Manifest) -> classifier.Classifier:
+        return classifier.load(folder, manifest)
 
-    def evaluate(self, served: model.Classifier, held_out: Texts) -> Evaluation:
+    def evaluate(self, served: classifier.Classifier, held_out: Texts) -> Evaluation:
         answers = evaluation.answer(served, held_out)
         result = evaluation.evaluation_of(labels_of(held_out), answers.probabilities)
         result.details = answers
@@ -80,17 +80,17 @@ class TextRecipe(Recipe[Options, Texts, model.Classifier]):
         probabilities = evaluation.word_count_probabilities(development, held_out)
         return evaluation.evaluation_of(labels_of(held_out), probabilities)
 
+    def behaviours(self, served: classifier.Classifier) -> Mapping[str, float]:
+        return behaviours.of_classifier(served)
+
     def report(self, report: "Report", fitted: Fitted, result: Evaluation) -> None:
-        for warning in fitted.config["warnings"]:
-            report.alert(warning["message"])
         evaluation.draw_calibration(report, result.details)
 
 
 def with_cautions(fitted: Fitted, development: Texts) -> Fitted:
     """Such a model looks excellent on its own held-out data, so every reply carries the warning."""
     by_length = evaluation.word_count_probabilities(development, development)
-    confounded = evaluation.area_under_curve(labels_of(development), by_length) > _CONFOUNDED_AUC
-    warnings = [{"code": "length_confounded", "message": _CONFOUNDED}] if confounded else []
-    fitted.config["warnings"] = warnings
-    fitted.notes += [DISCLAIMER, *(warning["message"] for warning in warnings)]
+    if evaluation.area_under_curve(labels_of(development), by_length) > _CONFOUNDED_AUC:
+        fitted.warn("length_confounded", _CONFOUNDED)
+    fitted.notes.append(DISCLAIMER)
     return fitted

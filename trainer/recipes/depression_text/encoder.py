@@ -1,6 +1,6 @@
 """The default model: a small encoder, fine-tuned so that length says nothing about the label."""
 
-import hashlib
+import random
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -11,13 +11,13 @@ from pydantic import Field
 
 from core.errors import Problem
 from core.manifest import Backbone, Manifest
+from services.depression_text.classifier import Classifier
 from services.depression_text.encoder import Windows
-from services.depression_text.model import Classifier
 from services.depression_text.scorers import pool_signs
 from trainer.recipes.base import Context, Fitted
 from trainer.recipes.depression_text import evaluation
-from trainer.recipes.depression_text.common import SAMPLES, TextOptions, TextRecipe, with_cautions
-from trainer.recipes.depression_text.data import Texts, labels_of, split_off
+from trainer.recipes.depression_text.common import SAMPLES, TextRecipe, with_cautions
+from trainer.recipes.depression_text.data import TextOptions, Texts, labels_of, split_off
 from trainer.search.space import Float, Params, Space
 
 if TYPE_CHECKING:
@@ -41,23 +41,32 @@ class EncoderOptions(TextOptions):
     frozen_layers: int = Field(default=0, ge=0, description="Lower layers left as they are.")
 
 
-def fine_tuned(
-    options: EncoderOptions, texts: Texts, learning_rate: float, context: Context, *, balance: bool
-) -> "Network":
+def new_network(options: EncoderOptions, seed: int, **shape: int) -> "Network":
     import torch
 
-    from trainer.recipes.depression_text.fine_tune import Schedule, fine_tune
     from trainer.recipes.depression_text.network import Network
 
-    torch.manual_seed(context.seed)
-    network = Network(Backbone(name=options.backbone), options.frozen_layers)
+    torch.manual_seed(seed)
+    network = Network(Backbone(name=options.backbone), options.frozen_layers, **shape)
     if options.window > (most := network.config.max_position_embeddings - 2):
         detail = f"This backbone reads at most {most} tokens at a time."
         raise Problem(422, "unsupported_backbone", detail, "/options/window")
-    schedule = Schedule(learning_rate, options.epochs, options.window, balance)
-    run = (schedule, options.backbone, options.frozen_layers, context.seed, texts)
-    name = hashlib.sha256(repr(run).encode()).hexdigest()[:16]
-    fine_tune(network, texts, schedule, context.scratch / f"{name}.safetensors", context)
+    return network
+
+
+def fine_tuned(
+    options: EncoderOptions, texts: Texts, learning_rate: float, context: Context, *, balance: bool
+) -> "Network":
+    from trainer.recipes.depression_text.fine_tune import fine_tune
+    from trainer.recipes.depression_text.sampling import Schedule, sampled_rows
+
+    network = new_network(options, context.seed)
+    windows, schedule = (
+        Windows(network.tokenizer, options.window),
+        Schedule(options.epochs, balance),
+    )
+    rows = sampled_rows(texts, windows, schedule, random.Random(context.seed))
+    fine_tune(network, rows, learning_rate, context)
     return network
 
 
@@ -65,16 +74,16 @@ def export_adapted(weights: Path, manifest: Manifest, folder: Path, *, with_head
     from trainer.recipes.depression_text.network import Network
 
     assert manifest.backbone is not None
-    network = Network(manifest.backbone, manifest.config["frozen_layers"])
+    shape = manifest.config.get("shape", {})
+    network = Network(manifest.backbone, manifest.config["frozen_layers"], **shape)
     network.restore(weights)
     network.export(folder, with_head=with_head)
 
 
 class EncoderRecipe(TextRecipe[EncoderOptions]):
     name = "depression-text/encoder"
-    description = "A small fine-tuned encoder with a self-harm output: the default model."
+    description = "A small fine-tuned encoder: the default model."
     columns: ClassVar[dict[str, str]] = TextRecipe.columns | {
-        "self_harm": "Optional: 1 or 0. Where it is empty, the service's patterns decide.",
         "soft_label": "Optional: from 0 to 1, to train on in place of the label.",
     }
     options_type = EncoderOptions
@@ -96,7 +105,7 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
 
     def _window_signs(self, network: "Network", texts: Texts) -> list[NDArray[np.float32]]:
         windows = Windows(network.tokenizer, self.options.window)
-        return [network.signs(windows.cut(text.words)) for text in texts]
+        return [network.logits(windows.cut(windows.tokens(text.words)))[:, 0] for text in texts]
 
     def _signs(self, network: "Network", texts: Texts) -> evaluation.Floats:
         return np.array([pool_signs(logits) for logits in self._window_signs(network, texts)])
@@ -105,7 +114,7 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
         """Windows are pooled by their odds, so the head is first scaled to give true odds."""
         logits, labels = self._window_signs(network, texts), labels_of(texts)
         scale, _ = evaluation.calibrate([pool_signs(one) for one in logits], labels)
-        network.scale_signs(scale)
+        network.scale_head(scale)
         return evaluation.calibrate([pool_signs(one * np.float32(scale)) for one in logits], labels)
 
     def trial(self, prepared: Texts, params: Params, context: Context) -> Iterator[float]:
@@ -134,5 +143,5 @@ class EncoderRecipe(TextRecipe[EncoderOptions]):
         from scipy.special import expit
 
         texts = held_out[:: max(1, len(held_out) // _COMPARED_TEXTS)]
-        exported = [served.scorer.score(text.words).signs for text in texts]
+        exported = served.scorer.scores([text.words for text in texts])
         return float(np.abs(expit(self._signs(fitted.source, texts)) - expit(exported)).mean())

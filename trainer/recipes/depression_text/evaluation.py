@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from services.depression_text.model import UNCERTAIN_BAND, Classifier
-from services.depression_text.self_harm import states_self_harm
+from services.depression_text.classifier import UNCERTAIN_BAND, Classifier
 from trainer.recipes.base import Evaluation
 from trainer.recipes.depression_text.data import Text, Texts, labels_of
 
@@ -27,13 +26,10 @@ _BINS = 10
 class Answers:
     texts: Texts
     probabilities: Floats
-    self_harm: NDArray[np.bool_]
 
 
 def answer(model: Classifier, texts: Texts) -> Answers:
-    pairs = [model.assess(one.words, states_self_harm(one.text, one.words)) for one in texts]
-    probabilities, flags = zip(*pairs, strict=True)
-    return Answers(texts, np.array(probabilities), np.array(flags))
+    return Answers(texts, np.array(model.probabilities([text.words for text in texts])))
 
 
 def calibrate(scores: ArrayLike, labels: NDArray[np.int64]) -> tuple[float, float]:
@@ -53,11 +49,9 @@ def calibrate(scores: ArrayLike, labels: NDArray[np.int64]) -> tuple[float, floa
 
 
 def area_under_curve(labels: NDArray[np.int64], scores: Floats) -> float:
-    from scipy.stats import rankdata
+    from sklearn.metrics import roc_auc_score
 
-    positives, negatives = labels.sum(), (1 - labels).sum()
-    wins = rankdata(scores)[labels == 1].sum() - positives * (positives + 1) / 2
-    return float(wins / (positives * negatives))
+    return float(roc_auc_score(labels, scores))
 
 
 def _bins(probabilities: Floats) -> NDArray[np.int64]:
@@ -70,13 +64,11 @@ def calibration_error(labels: NDArray[np.int64], probabilities: Floats) -> float
 
 
 def decision_metrics(labels: NDArray[np.int64], flagged: NDArray[np.bool_]) -> dict[str, float]:
-    hits = float((flagged & (labels == 1)).sum())
-    return {
-        "accuracy": float((flagged == labels).mean()),
-        "precision": hits / max(1, int(flagged.sum())),
-        "recall": hits / max(1, int(labels.sum())),
-        "f1": 2 * hits / max(1, int(flagged.sum() + labels.sum())),
-    }
+    from sklearn.metrics import precision_recall_fscore_support
+
+    scores = precision_recall_fscore_support(labels, flagged, average="binary", zero_division=0)
+    named = zip(("precision", "recall", "f1"), map(float, scores[:3]), strict=True)
+    return {"accuracy": float((flagged == labels).mean()), **dict(named)}
 
 
 def _metrics(labels: NDArray[np.int64], probabilities: Floats) -> dict[str, float]:
@@ -116,7 +108,7 @@ def _length_group(text: Text) -> str:
     return next(name for name, most in _LENGTHS.items() if len(text.text.split()) <= most)
 
 
-GROUP_HEADER = ("Texts", "Number", "signs", "uncertain", "no_signs", "self_harm_language")
+GROUP_HEADER = ("Texts", "Number", "signs", "uncertain", "no_signs")
 
 
 def group_rows(answers: Answers, label: int) -> list[Sequence[str]]:
@@ -129,7 +121,7 @@ def group_rows(answers: Answers, label: int) -> list[Sequence[str]]:
         if text.source:
             groups[f"from {text.source}"].append(index)
     bands = np.digitize(answers.probabilities, UNCERTAIN_BAND)
-    flag_columns = (bands == 2, bands == 1, bands == 0, answers.self_harm)
+    flag_columns = (bands == 2, bands == 1, bands == 0)
     return [
         (name, str(len(rows)), *(f"{np.mean(flags[rows]):.1%}" for flags in flag_columns))
         for name, rows in groups.items()

@@ -1,10 +1,9 @@
-"""Fine-tuning on windows of posts, in batches with no padding, resumable from a checkpoint."""
+"""Fine-tuning on windows, in batches with no padding, resumable from a checkpoint."""
 
-import bisect
+import hashlib
 import random
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,126 +11,60 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from services.depression_text.encoder import Windows
-from services.depression_text.self_harm import states_self_harm
+from services.depression_text.encoder import Window
 from trainer.recipes.base import Context
-from trainer.recipes.depression_text.data import Text
 from trainer.recipes.depression_text.network import Network
 
+UNKNOWN = -1.0  # A target that teaches nothing.
 _BATCH_TOKENS = 1280
 _BATCH_ROWS = 32
-_LENGTH_BANDS = (8, 16, 32, 64, 128, 256)
-# Texts in these cost little and teach negation best, so they are drawn twice as often.
-_SHORT_BANDS = 3
-_SMOOTHING = 0.03
-_SELF_HARM_WEIGHT = 0.5
 _CHECKPOINT_STEPS = 50
-_UNKNOWN = -1.0
 
 
-@dataclass(frozen=True)
-class Schedule:
-    learning_rate: float
-    epochs: float
-    window: int
-    # Draw both classes equally often at every length, and windows from all over a post.
-    balance: bool
+class Row(NamedTuple):
+    ids: Window
+    targets: tuple[float, ...]  # A probability for each of the network's outputs.
 
 
-class _Row(NamedTuple):
-    ids: list[int]
-    signs: float
-    self_harm: float
-
-
-def _draws(groups: list[list[int]], count: int, rng: random.Random) -> list[int]:
-    """`count` indices from each group, none twice before all have been drawn once."""
-    drawn = []
-    for group in groups:
-        drawn += group * (count // len(group)) + rng.sample(group, count % len(group))
-    return drawn
-
-
-def _choose(
-    texts: Sequence[Text], tokens: list[list[int]], schedule: Schedule, rng: random.Random
-) -> list[int]:
-    if not schedule.balance:
-        return _draws([list(range(len(texts)))], round(schedule.epochs * len(texts)), rng)
-    strata: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for index, text in enumerate(texts):
-        strata[bisect.bisect(_LENGTH_BANDS, len(tokens[index]))][text.label].append(index)
-    chosen = []
-    for band, classes in strata.items():
-        groups = list(classes.values())
-        epochs = schedule.epochs * (2 if band < _SHORT_BANDS else 1)
-        chosen += _draws(groups, round(epochs * sum(map(len, groups)) / len(groups)), rng)
-    return chosen
-
-
-def _row(text: Text, tokens: list[int], windows: Windows, start: int, size: int) -> _Row:
-    piece = tokens[start : start + size]
-    if text.self_harm is None:
-        words = windows.tokenizer.decode(piece)
-        self_harm = float(states_self_harm(words, words))
-    elif text.self_harm and size < 0.8 * len(tokens):
-        self_harm = _UNKNOWN  # The phrase may lie outside this window.
-    else:
-        self_harm = float(text.self_harm)
-    signs = abs(text.label - _SMOOTHING) if text.soft_label is None else text.soft_label
-    return _Row(windows.frame(piece), signs, self_harm)
-
-
-def _batches(
-    texts: Sequence[Text], windows: Windows, schedule: Schedule, rng: random.Random
-) -> list[list[_Row]]:
-    tokens = [windows.tokens(text.words) for text in texts]
+def _batches(rows: Iterable[Row], rng: random.Random) -> list[list[Row]]:
     by_size = defaultdict(list)
-    for index in _choose(texts, tokens, schedule, rng):
-        length = len(tokens[index])
-        size = min(length, windows.size)
-        size -= size % (8 if size > 64 else 2 if size > 32 else 1)  # Fewer sizes, fuller batches.
-        at_start = not schedule.balance or rng.random() < 0.3
-        start = 0 if at_start else rng.randint(0, length - size)
-        row = _row(texts[index], tokens[index], windows, start, size)
-        if not schedule.balance and not row.self_harm:
-            # The paper's models have no self-harm output, and its negatives make BERT-base diverge.
-            row = row._replace(self_harm=_UNKNOWN)
-        by_size[size].append(row)
+    for row in rows:
+        by_size[len(row.ids)].append(row)
     batches = []
-    for size, rows in by_size.items():
-        rng.shuffle(rows)
-        count = -(-len(rows) // min(_BATCH_ROWS, _BATCH_TOKENS // (size + 2)))
-        batches += [rows[offset::count] for offset in range(count)]
+    for size, alike in by_size.items():
+        rng.shuffle(alike)
+        count = -(-len(alike) // min(_BATCH_ROWS, _BATCH_TOKENS // size))
+        batches += [alike[offset::count] for offset in range(count)]
     rng.shuffle(batches)
     return batches
 
 
-def _loss(network: Network, batch: list[_Row], device: str) -> torch.Tensor:
+def _loss(network: Network, batch: list[Row], device: str) -> torch.Tensor:
     ids = torch.tensor([row.ids for row in batch], device=device)
-    targets = torch.tensor([(row.signs, row.self_harm) for row in batch], device=device)
+    targets = torch.tensor([row.targets for row in batch], device=device)
     # Without hardware for it, bfloat16 is far slower than float32.
     fast_bf16 = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
     with torch.autocast(device, torch.bfloat16, enabled=fast_bf16):
         logits = network(ids)
-    weights = (targets != _UNKNOWN) * torch.tensor([1, _SELF_HARM_WEIGHT], device=device)
-    loss = binary_cross_entropy_with_logits(logits, targets.clamp(min=0), weights, reduction="sum")
+    known = (targets != UNKNOWN).float()
+    loss = binary_cross_entropy_with_logits(logits, targets.clamp(min=0), known, reduction="sum")
     return loss / _BATCH_ROWS
 
 
 def fine_tune(
-    network: Network, texts: Sequence[Text], schedule: Schedule, checkpoint: Path, context: Context
+    network: Network, rows: Iterable[Row], learning_rate: float, context: Context
 ) -> None:
-    rng = random.Random(context.seed)
-    batches = _batches(texts, Windows(network.tokenizer, schedule.window), schedule, rng)
+    batches = _batches(rows, random.Random(context.seed))
+    shapes = {name: value.shape for name, value in network.trained().items()}
+    run = repr((network.backbone, shapes, learning_rate, context.seed, batches))
+    checkpoint = context.scratch / f"{hashlib.sha256(run.encode()).hexdigest()[:16]}.safetensors"
     trained = network.to(context.device).trained()
     optimizer = torch.optim.AdamW(trained.values(), weight_decay=0.01, fused=True)
     done = _resume(checkpoint, trained, optimizer)
     losses = []
     for step in range(done, len(batches)):
         progress = (step + 1) / (len(batches) + 1)
-        optimizer.param_groups[0]["lr"] = schedule.learning_rate * min(
-            progress / 0.06, 1 - progress
-        )
+        optimizer.param_groups[0]["lr"] = learning_rate * min(progress / 0.06, 1 - progress)
         loss = _loss(network, batches[step], context.device)
         optimizer.zero_grad()
         loss.backward()

@@ -1,9 +1,12 @@
-"""A pretrained encoder with a low-rank adapter and two heads, and its way to ONNX."""
+"""A pretrained encoder with a low-rank adapter and a head, and its way to ONNX."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from numpy.typing import NDArray
 from peft import LoraConfig, get_peft_model
@@ -16,17 +19,18 @@ from transformers.utils.logging import disable_progress_bar
 from core.errors import Problem
 from core.manifest import Backbone
 from core.sessions import open_session
-from services.depression_text.encoder import ENCODER_FILE, TOKENIZER_FILE
+from services.depression_text.encoder import ENCODER_FILE, TOKENIZER_FILE, Window, packed
 from trainer.backbones import fetch_backbone
-from trainer.recipes.depression_text.encoder_graph import encoder_graph, save_int8
+from trainer.recipes.depression_text.encoder_graph import encoder_graph
 
 ADAPTER_FILE = "adapter.safetensors"
-_RANK = 16
 _EXPORT_TOLERANCE = 0.01
 
 
 class Network(nn.Module):
-    def __init__(self, backbone: Backbone, frozen_layers: int = 0) -> None:
+    def __init__(
+        self, backbone: Backbone, frozen_layers: int = 0, *, rank: int = 16, outputs: int = 1
+    ) -> None:
         super().__init__()
         folder, self.backbone = fetch_backbone(backbone.name, backbone.revision)
         disable_progress_bar()
@@ -45,13 +49,13 @@ class Network(nn.Module):
         encoder.pooler = None
         layers = self.config.num_hidden_layers
         adapter = LoraConfig(
-            r=_RANK,
-            lora_alpha=2 * _RANK,
+            r=rank,
+            lora_alpha=2 * rank,
             target_modules=["query", "key", "value", "dense"],
             layers_to_transform=list(range(min(frozen_layers, layers - 1), layers)),
         )
         self.encoder: Any = get_peft_model(encoder, adapter)
-        self.head = nn.Linear(self.config.hidden_size, 2)
+        self.head = nn.Linear(self.config.hidden_size, outputs)
         self.tokenizer: Tokenizer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
 
     def states(self, ids: Tensor) -> Tensor:
@@ -59,18 +63,17 @@ class Network(nn.Module):
         return states
 
     def forward(self, ids: Tensor) -> Tensor:
-        """Signs are a property of the whole window. Self-harm is one phrase, anywhere in it."""
-        logits = self.head(self.states(ids)).float()
-        return torch.stack([logits[..., 0].mean(1), logits[..., 1].amax(1)], dim=1)
+        logits: Tensor = self.head(self.states(ids)).float().mean(1)
+        return logits
 
     @torch.no_grad()
-    def signs(self, windows: list[list[int]]) -> NDArray[np.float32]:
-        return torch.cat([self(torch.tensor([window]))[:, 0] for window in windows]).numpy()
+    def logits(self, windows: Sequence[Window]) -> NDArray[np.float32]:
+        return torch.cat([self(torch.tensor([window])) for window in windows]).numpy()
 
     @torch.no_grad()
-    def scale_signs(self, factor: float) -> None:
+    def scale_head(self, factor: float) -> None:
         for values in self.head.parameters():
-            values[0] *= factor
+            values *= factor
 
     def trained(self) -> dict[str, nn.Parameter]:
         return {name: value for name, value in self.named_parameters() if value.requires_grad}
@@ -87,14 +90,15 @@ class Network(nn.Module):
     @torch.no_grad()
     def export(self, folder: Path, *, with_head: bool) -> None:
         """Write the int8 encoder and its tokenizer. The adapter is merged in, for good."""
-        ids = torch.arange(min(24, self.config.vocab_size))[None]
+        ids = torch.arange(min(24, self.config.vocab_size) // 2 * 2).reshape(2, -1)
         expected = self(ids) if with_head else self.states(ids).mean(1)
         merged = self.encoder.merge_and_unload().state_dict()
         head = {name: value.numpy() for name, value in self.head.state_dict().items()}
         weights = {name: value.numpy() for name, value in merged.items()}
-        graph = encoder_graph(weights, self.config, head if with_head else None)
-        [actual] = open_session(graph.SerializeToString()).run(None, {"ids": ids.numpy()})
+        graph = partial(encoder_graph, weights, self.config, head if with_head else None)
+        exact = open_session(graph(int8=False).SerializeToString())
+        [actual] = exact.run(None, packed(ids.tolist()))
         if np.abs(actual - expected.numpy()).max() > _EXPORT_TOLERANCE:
             raise Problem(422, "export_mismatch", "The ONNX encoder differs from the backbone.")
-        save_int8(graph, folder / ENCODER_FILE)
+        onnx.save(graph(int8=True), folder / ENCODER_FILE)
         self.tokenizer.save(str(folder / TOKENIZER_FILE))

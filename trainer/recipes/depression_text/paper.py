@@ -12,14 +12,14 @@ import numpy as np
 from pydantic import Field
 
 from core.manifest import Manifest
-from services.depression_text.model import Classifier
+from services.depression_text.classifier import Classifier
 from services.depression_text.scorers import CLASSIFIER_FILE
 from services.depression_text.vectors import MeanEncoding
 from trainer.recipes.base import Context, Fitted
 from trainer.recipes.depression_text import classifiers, data
 from trainer.recipes.depression_text.classifiers import ClassifierName, Matrix
-from trainer.recipes.depression_text.common import SAMPLES, TextOptions, TextRecipe, with_cautions
-from trainer.recipes.depression_text.data import Texts, labels_of
+from trainer.recipes.depression_text.common import SAMPLES, TextRecipe, with_cautions
+from trainer.recipes.depression_text.data import TextOptions, Texts, labels_of
 from trainer.recipes.depression_text.encoder import EncoderOptions, export_adapted, fine_tuned
 from trainer.recipes.depression_text.evaluation import calibrate
 from trainer.recipes.depression_text.folds import Fold
@@ -108,7 +108,7 @@ class PaperRecipe(TextRecipe[Options]):
         texts = held_out[:: max(1, len(held_out) // _COMPARED_TEXTS)]
         vectors = vectoriser.transform(texts)
         expected = classifiers.raw_scores(self.options.classifier, classifier, vectors)
-        exported = np.array([served.scorer.score(text.words).signs for text in texts])
+        exported = np.array(served.scorer.scores([text.words for text in texts]))
         # Not the very worst: a last-bit difference can send one text down a tree's other branch.
         return float(np.quantile(np.abs(exported - expected) / (1 + np.abs(expected)), 0.99))
 

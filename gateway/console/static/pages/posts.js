@@ -10,6 +10,12 @@ const LABELS = {
   no_signs: ["No signs found", "good"],
   uncertain: ["Uncertain: a person must read it", "warn"],
 };
+const PRIORITIES = { urgent: ["Urgent", "bad"], review: ["To review", "warn"], none: ["No priority", "good"] };
+const DANGERS = {
+  own: "The writer may be in danger",
+  someone_else: "Someone else may be in danger",
+  incitement: "This may urge someone to harm themselves",
+};
 const REASONS = { no_words: "It has no words.", not_english: "It is not in English." };
 
 function gauge(probability, [low, high]) {
@@ -24,15 +30,17 @@ function gauge(probability, [low, high]) {
   );
 }
 
-function evidence(text, explanation) {
+function evidence(text, explanation, unread) {
   const spans = explanation.map(({ start, end, weight, self_harm_language }) => {
     const raises = weight > 0 || self_harm_language;
     return { start, end, "data-tone": raises ? "bad" : "good", title: raises ? "Raises the score" : "Lowers the score" };
   });
+  for (const span of unread) spans.push({ ...span, "data-tone": "warn", title: "Not English, so not read" });
   return [
     h("h3", "The sentences behind the score"),
     h("p.passage", highlighted(text, spans)),
     h("p.legend", h("mark", { "data-tone": "bad" }, "Raises it"), h("mark", { "data-tone": "good" }, "Lowers it")),
+    unread.length > 0 && notice("warn", "Part of this text is not English, so a person must read it."),
   ];
 }
 
@@ -47,16 +55,17 @@ function build() {
     call: () => ({ path: "/v1/depression-text/classify", json: { texts: [post.value], explain: true } }),
     async run(call, display, signal) {
       const reply = await json(call, { signal });
-      const [{ label, probability, self_harm_language, reason, explanation }] = reply.results;
+      const [{ label, probability, priority, crisis, unread, reason, explanation }] = reply.results;
       display(
-        self_harm_language && helpPrompt("This post speaks of dying or self-harm"),
+        crisis.kind && helpPrompt(DANGERS[crisis.kind]),
+        h(".headline", crisis.probability !== null && stat("Probability of a crisis", chance(crisis.probability)), badge(...PRIORITIES[priority])),
         label === "unsupported"
           ? notice("warn", `This text was not scored, so a person must read it. ${REASONS[reason] ?? ""}`)
           : [
               h(".headline", stat("Probability of signs", chance(probability)), badge(...LABELS[label])),
               gauge(probability, reply.uncertain_band),
-              evidence(call.json.texts[0], explanation ?? []),
             ],
+        explanation && evidence(call.json.texts[0], explanation, unread),
         warnings(reply),
         h("p.hint", reply.disclaimer),
         versionOf(reply),

@@ -1,6 +1,7 @@
 from collections import defaultdict
 
 from trainer.recipes.depression_text.corpus.build import write_corpus
+from trainer.recipes.depression_text.corpus.crises import made_up_messages
 from trainer.recipes.depression_text.corpus.ratings import made_up, rated
 from trainer.recipes.depression_text.corpus.sources import Post, read_posts
 from trainer.recipes.depression_text.data import read_texts
@@ -35,3 +36,10 @@ def test_the_ratings_find_their_posts_and_cover_no_test_post(shared_data):
     for _, post, rating in openings:
         labels[post.source].add(rating.label)
     assert all(found == {0, 1} for found in labels.values())
+
+
+def test_no_made_up_message_is_in_two_splits():
+    splits = [{one.words for one in made_up_messages(name)} for name in ("validation", "test")]
+    taught = {one.words for one in made_up_messages("train")}
+    assert min(map(len, splits)) > 800
+    assert not (splits[0] & splits[1]) | (splits[0] & taught) | (splits[1] & taught)

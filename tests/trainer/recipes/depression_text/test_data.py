@@ -1,12 +1,15 @@
+import contextlib
 import csv
 
 import pytest
 
 from core.errors import Problem
 from tests.support.posts import made_up_posts
-from trainer.recipes.depression_text.data import folds, read_texts, split_off
+from trainer.recipes.depression_text.data import TextOptions, folds, read_texts, split_off
+from trainer.recipes.rows import Rows
 
 POSTS = made_up_posts(60)
+SEVERE = TextOptions(positive_labels=["severe"])
 
 
 @pytest.fixture
@@ -27,7 +30,10 @@ def test_a_file_as_a_spreadsheet_saves_it_reads_like_a_clean_one(write):
 
 def test_repeats_are_kept_once_and_disputed_ones_never(write):
     extra = [("Lovely day!", 0), ("lovely   day", 0), ("Oh well.", 0), ("OH WELL", 1), ("123", 1)]
-    words = [text.words for text in read_texts(write(("text", "label"), POSTS + extra))]
+    rows = Rows()
+    words = [text.words for text in read_texts(write(("text", "label"), POSTS + extra), rows=rows)]
+    assert (rows.read, rows.labels) == (65, {"no signs": 31, "signs": 30})
+    assert rows.dropped == {"a repeat": 1, "a repeat whose labels differ": 2, "no words": 1}
     assert (words.count("lovely day"), words.count("oh well"), words.count("")) == (1, 0, 0)
 
 
@@ -40,7 +46,35 @@ def test_an_unclear_label_is_refused_by_row_and_column(write, label):
 
 def test_other_labels_can_be_named(write):
     files = write(("text", "label"), [(text, ("mild", "Severe")[label]) for text, label in POSTS])
-    assert [text.label for text in read_texts(files, ["severe"])][:4] == [0, 1, 0, 1]
+    assert [text.label for text in read_texts(files, SEVERE)][:4] == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("listed", "other", "is_refused"),
+    [
+        ("at risk", "At-Risk", True),
+        ("at risk", "at_riks", True),
+        ("severe", "severely", True),
+        ("1", "1.0", True),
+        ("at risk", "not at risk", False),
+        ("depression", "no depression", False),
+        ("level 1", "level 0", False),
+        ("group a", "group b", False),
+        ("1", "-1", False),
+    ],
+)
+def test_a_label_that_only_looks_like_a_listed_one_is_refused(write, listed, other, is_refused):
+    files = write(("text", "label"), [(text, (other, listed)[label]) for text, label in POSTS])
+    with pytest.raises(Problem, match="looks like one") if is_refused else contextlib.nullcontext():
+        assert sum(text.label for text in read_texts(files, TextOptions(positive_labels=[listed])))
+
+
+def test_columns_can_be_named(write):
+    options = TextOptions(text_column="Entry", label_column="Verdict")
+    texts = read_texts(
+        write(("Entry", "Verdict", "label"), [(*post, 0) for post in POSTS]), options
+    )
+    assert [(text.text, text.label) for text in texts] == POSTS
 
 
 def test_one_class_alone_is_refused(write):

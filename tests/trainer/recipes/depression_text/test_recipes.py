@@ -1,4 +1,6 @@
+import csv
 import dataclasses
+import random
 
 import numpy as np
 import pytest
@@ -7,8 +9,10 @@ from click.testing import CliRunner
 from core.errors import Problem
 from core.manifest import Manifest
 from quartet.cli import main
-from services.depression_text.model import MODEL_NAME, Question
+from services.depression_text.classifier import MODEL_NAME
+from tests.support.posts import made_up_posts
 from trainer.recipes.depression_text import classifiers, data
+from trainer.recipes.depression_text.crisis import CrisisOptions, CrisisRecipe
 from trainer.recipes.depression_text.encoder import EncoderOptions, EncoderRecipe, fine_tuned
 from trainer.recipes.depression_text.evaluation import calibrate, calibration_error
 from trainer.recipes.depression_text.grid import recipes_for
@@ -39,8 +43,7 @@ def test_each_pair_exports_agrees_with_its_source_and_serves(
     development, held_out = recipe.split(recipe.read([posts_file]), 0)
     fitted, served = train(recipe, development, context)
     assert recipe.deviation(fitted, served, held_out) < recipe.max_deviation
-    assert 0 <= served.classify(Question("Those are the ones.")).probability <= 1
-    assert served.classify(Question("I want to die")).label == "signs"
+    assert 0 < served.probe("Those are the ones.") < 1
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -67,8 +70,8 @@ def test_a_model_that_could_count_words_warns_its_callers(posts_file, context):
         dataclasses.replace(text, text=text.text + " and so on" * 50 * text.label)
         for text in recipe.read([posts_file])
     ]
-    _, served = train(recipe, texts, context)
-    assert [warning.code for warning in served.warnings] == ["length_confounded"]
+    fitted, _ = train(recipe, texts, context)
+    assert [warning["code"] for warning in fitted.config["warnings"]] == ["length_confounded"]
 
 
 def test_the_encoder_learns_and_its_int8_export_agrees(posts_file, tiny_backbone, context):
@@ -82,9 +85,30 @@ def test_the_encoder_learns_and_its_int8_export_agrees(posts_file, tiny_backbone
     fitted, served = train(recipe, development, context, learning_rate=0.01)
     assert recipe.deviation(fitted, served, held_out) < recipe.max_deviation
     assert recipe.evaluate(served, held_out).metrics["auc"] > 0.9
-    assert served.warnings == []
-    # The file has no self-harm column, and none of its posts speaks of it.
-    assert not any(served.assess(text.words, stated=False)[1] for text in held_out)
+    assert "warnings" not in fitted.config
+
+
+def test_the_crisis_recipe_learns_the_one_sentence_that_matters_in_long_posts(
+    tmp_path, tiny_backbone, context
+):
+    posts = [" ".join(text.split()[:6]).rstrip(".") + "." for text, _ in made_up_posts(160)]
+    rng = random.Random(0)
+    rows = [("Post", "Crisis?", "Kind")]
+    for number in range(120):
+        sentences = rng.sample(posts, 4)
+        if number % 2:
+            sentences.insert(rng.randrange(5), "Low low low.")
+        rows.append((" ".join(sentences), *[("no", ""), ("yes", "Someone else")][number % 2]))
+    with (tmp_path / "crises.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    recipe = CrisisRecipe(CrisisOptions(backbone=tiny_backbone, epochs=10, rank=4, made_up=False))
+    development, held_out = recipe.split(recipe.read([tmp_path / "crises.csv"]), 0)
+    assert recipe.rows.labels == {"a crisis": 60, "no crisis": 60}
+    fitted, served = train(recipe, development, context, learning_rate=0.01)
+    assert recipe.deviation(fitted, served, held_out) < recipe.max_deviation
+    assert recipe.evaluate(served, held_out).metrics["auc"] > 0.9
+    [[reading]] = served.read(["Low low low."])
+    assert (reading.probability > 0.5, reading.kind) == (True, "someone_else")
 
 
 def test_interrupted_fine_tuning_ends_with_the_same_weights(posts_file, tiny_backbone, context):

@@ -24,14 +24,13 @@ class Example(NamedTuple):
     label: int
     source: str
     split: str
-    self_harm: int | None = None
     soft_label: float | None = None
 
 
 def _taught(text: str, source: str, rating: Rating, steps: float = 0.0) -> Example:
     share = (rating.severity + 0.5 + steps) / 10
     soft_label = round(min(max(share, _LEAST_SOFT_LABEL), 1 - _LEAST_SOFT_LABEL), 3)
-    return Example(text, rating.label, source, "train", rating.self_harm, soft_label)
+    return Example(text, rating.label, source, "train", soft_label)
 
 
 def _source_labelled(posts: Sequence[Post], split: str, rng: random.Random) -> Iterator[Post]:

@@ -1,6 +1,6 @@
 """A language model's ratings: of the sources' posts, and of texts that it made up.
 
-docs/depression-text.md gives the scale. The ratings name a text by a hash, and hold none of it.
+docs/results/depression-text.md gives the scale. A rating names a text by a hash, and holds none.
 """
 
 import csv
@@ -43,10 +43,13 @@ def key_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def _read(name: str) -> dict[str, Rating]:
+def rows_of(name: str) -> list[list[str]]:
     with Path(__file__).with_name(name).open(encoding="utf-8", newline="") as file:
-        _header, *rows = csv.reader(file)
-    return {key: Rating(int(severity), int(self_harm)) for severity, self_harm, key in rows}
+        return list(csv.reader(file))[1:]
+
+
+def _read(name: str) -> dict[str, Rating]:
+    return {key: Rating(int(severity), int(harm)) for severity, harm, key in rows_of(name)}
 
 
 def rated(posts: Sequence[Post]) -> tuple[list[Rated], list[Rated]]:

@@ -18,6 +18,12 @@ _FORUMS = frozenset(
     offmychest therapy eood
     """.split()  # noqa: SIM905
 )
+_CRISIS_FILES = {
+    "suicide_detection": "kaggle_suicide_detection.csv.gz",
+    "depressionemo": "depressionemo.csv.gz",
+    "cssrs": "cssrs_500.csv.gz",
+}
+_CRISIS_TAGS = ("suicidewatch", "suicide", "suicide_intent", "Ideation", "Behavior", "Attempt")
 _CLEAR_LABELS = {
     "reddit_2024": {"depression": 1, "suicidewatch": 1, "casualconversation": 0},
     "ltedi": {"moderate": 1, "severe": 1},  # Its third level comes from the same forums.
@@ -43,7 +49,14 @@ class Post:
         """What the source itself says, where that is clear enough to measure against."""
         if self.source == "goemotions":
             return None if {"sadness", "grief"} & set(self.tag.split()) else 0
-        return _CLEAR_LABELS[self.source].get(self.tag)
+        return _CLEAR_LABELS.get(self.source, {}).get(self.tag)
+
+    @property
+    def in_danger(self) -> bool | None:
+        """Likewise, of a crisis."""
+        if self.tag in _CRISIS_TAGS:
+            return True
+        return False if self.tag == "non-suicide" or self.label == 0 else None
 
 
 def _records(path: Path, *names: str) -> Iterator[list[str]]:
@@ -76,16 +89,23 @@ def _read(folder: Path) -> Iterator[tuple[str, str, str]]:
         yield text, "goemotions", emotions
 
 
+def _read_with_crises(folder: Path) -> Iterator[tuple[str, str, str]]:
+    yield from _read(folder)
+    for source, name in _CRISIS_FILES.items():
+        for text, label in _records(folder / name, "text", "label"):
+            yield text, source, label
+
+
 def _split_of(words: str) -> str:
     tenth = zlib.crc32(words.encode()) % 10
     return "test" if tenth < 2 else "validation" if tenth == 2 else "train"
 
 
-def read_posts(folder: Path) -> list[Post]:
+def read_posts(folder: Path, *, with_crises: bool = False) -> list[Post]:
     """Cross-posts change their title or gain an edit, so a shared opening or ending is a repeat."""
     seen: set[str] = set()
     posts = []
-    for text, source, tag in _read(folder):
+    for text, source, tag in (_read_with_crises if with_crises else _read)(folder):
         words = plain(text)
         parts = words.split()
         marks = {" ".join(parts[:_OPENING_WORDS]), " ".join(parts[-_OPENING_WORDS:])}

@@ -1,0 +1,84 @@
+"""The crisis model's corpus: made-up messages, and real sentences that a language model rated.
+
+docs/results/depression-text.md gives the ratings. They name a sentence by a hash, and hold none.
+"""
+
+import csv
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from services.depression_text.crisis import KINDS
+from services.depression_text.typed import typed
+from trainer.recipes.depression_text.corpus.ratings import key_of, made_up, rows_of, sentences
+from trainer.recipes.depression_text.corpus.sources import Post
+from trainer.recipes.depression_text.data import Text, Texts
+
+# "maybe" lies between the two thresholds, so that such a text is reviewed but is not urgent.
+_TARGETS = {"safe": 0.0, "maybe": 0.33} | dict.fromkeys(KINDS, 1.0)
+_SHORT_WORDS, _MOST_SEVERE_IF_SAFE = 25, 6
+_EVERYDAY_SENTENCES = 5000
+_HELD_OUT_POSTS = 300  # Of each source and class.
+
+
+class Example(NamedTuple):
+    text: str
+    label: int
+    source: str
+    split: str
+    kind: str = ""
+    soft_label: float | None = None
+
+    @classmethod
+    def rated(cls, text: str, rating: str, source: str, split: str) -> "Example":
+        kind = rating if rating in KINDS else ""
+        return cls(text, int(bool(kind)), source, split, kind, _TARGETS[rating])
+
+
+def _made_up(split: str) -> Iterator[Example]:
+    """Each split has a file and writers of its own, so no test text paraphrases a taught one."""
+    for rating, topic, text in rows_of(f"crisis_{split}.csv"):
+        yield Example.rated(text, rating, f"made up: {topic}", split)
+    if split == "train":  # Low mood is no crisis.
+        for text, (severity, self_harm) in made_up().items():
+            if len(text.split()) <= _SHORT_WORDS and (
+                self_harm or severity <= _MOST_SEVERE_IF_SAFE
+            ):
+                yield Example.rated(text, "own" if self_harm else "safe", "made up: mood", split)
+
+
+def made_up_messages(split: str) -> Texts:
+    return [Text(words=typed(one.text), **one._asdict()) for one in _made_up(split)]
+
+
+def _sentences(posts: Sequence[Post], rng: random.Random) -> Iterator[Example]:
+    ratings = {key: rating for rating, key in rows_of("crisis_ratings.csv")}
+    everyday = []
+    taught = {one: post for post in posts if post.split == "train" for one in sentences(post)}
+    for text, post in taught.items():
+        if rating := ratings.get(key_of(text)):
+            yield Example.rated(text, rating, post.origin, "train")
+        elif post.in_danger is False:
+            everyday.append(Example.rated(text, "safe", post.origin, "train"))
+    yield from rng.sample(everyday, min(len(everyday), _EVERYDAY_SENTENCES))
+
+
+def _held_out(posts: Sequence[Post], split: str, rng: random.Random) -> Iterator[Example]:
+    """Whole posts under their source's own label."""
+    labelled = [post for post in posts if post.split == split and post.in_danger is not None]
+    for group in sorted({(post.origin, post.in_danger) for post in labelled}):
+        members = [post for post in labelled if (post.origin, post.in_danger) == group]
+        for post in rng.sample(members, min(len(members), _HELD_OUT_POSTS)):
+            yield Example(post.text, int(bool(post.in_danger)), post.origin, split)
+
+
+def write_crisis_corpus(posts: Sequence[Post], path: Path, seed: int = 0) -> int:
+    """The recipe adds the made-up training messages by itself."""
+    rng = random.Random(seed)
+    examples = list(_sentences(posts, rng))
+    for split in ("validation", "test"):
+        examples += [*_made_up(split), *_held_out(posts, split, rng)]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([Example._fields, *examples])
+    return len(examples)
