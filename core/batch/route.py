@@ -35,7 +35,7 @@ def add_batch_route(
     read: Callable[[Upload[Form]], Generator[Item[Input] | Items, None, None]],
     begin: Callable[[Form], Awaitable[Answerer[Input]]] | None = None,
     result: type[BaseModel],
-    chunk: int = 64,
+    chunk: int | Callable[[Form], int] = 64,
     together: bool = False,
     description: str,
     sample: str | None = None,
@@ -57,9 +57,8 @@ def add_batch_route(
             reader: Reader[Form] = Reader()
             held.callback(reader.close)
             answerer = await begin(given) if begin else Answerer(None, inputs_are_results)
-            await reader.open(
-                given, files, read if together else partial(file_by_file, read), chunk
-            )
+            size = chunk(given) if callable(chunk) else chunk
+            await reader.open(given, files, read if together else partial(file_by_file, read), size)
             first = await reader.take()
             if first is None and not given.start:
                 raise empty_file()

@@ -102,6 +102,9 @@ class Child:
             self._lifeline.send(memory_bytes)
             launcher = self._own or _shared_launcher(modules)
             socket.send_fds(launcher.requests, [b"\0"], ends + files)
+            # macOS can lose a socket in transit if the sender closes it first.
+            while not self._lifeline.poll(_POLL_SECONDS) and launcher.process.poll() is None:
+                pass
         self.send((nice, function, given))
 
     def send(self, message: object) -> None:
@@ -135,11 +138,9 @@ class Child:
         if not self._lifeline.closed:
             with contextlib.suppress(OSError):
                 self._lifeline.send(None)
-            # Nothing has come if the launcher is still importing. The child then ends at birth.
             with self._channel, self._lifeline, contextlib.suppress(EOFError, OSError):
-                if self._lifeline.poll():
-                    self._lifeline.recv()  # That it started.
-                    self._status, self._is_swollen = self._lifeline.recv()
+                self._lifeline.recv()  # That it started.
+                self._status, self._is_swollen = self._lifeline.recv()
             if self._own:
                 self._own.close()
         return self._status

@@ -119,3 +119,9 @@ def test_a_lasting_child_has_its_own_environment_and_takes_its_helpers_with_it()
             child.receive()
     assert (colour, stopped.value.reason, stopped.value.status) == ("teal", "crash", 7)
     assert is_gone(helper)
+
+
+def test_a_child_that_cannot_start_is_our_fault_and_not_the_files():
+    with pytest.raises(Problem) as raised:
+        run_in_child(Limits(preload=("no_such_module",)), act, "read", io.BytesIO(bytes(10**6)))
+    assert raised.value.status == 500
