@@ -16,10 +16,12 @@ from services.depression_phq9.features import Forms
 from services.depression_phq9.instrument import CUT_OFF, ITEMS, SEVERITIES, UNANSWERED
 from services.depression_phq9.model import BAND, Estimator, total_ranges
 from services.depression_phq9.scoring import prorate
+from services.depression_phq9.surveys.options import AnswerOptions
 from trainer.recipes.depression_phq9 import metrics
 from trainer.recipes.depression_phq9.base import SurveyOptions
 from trainer.recipes.depression_phq9.data import bands_of, read_complete_forms, read_people
 from trainer.recipes.depression_phq9.latent_class import LatentClassRecipe
+from trainer.recipes.rows import Rows
 from trainer.starter_files import find_starters
 
 STUDENTS = {
@@ -32,10 +34,12 @@ MISSING = 4
 @click.command()
 @data_option
 def main(data: Path) -> None:
-    development, held_out = read_people([data / NHANES], [], None).split(0)
+    development, held_out = read_people([data / NHANES], AnswerOptions(), Rows()).split(0)
     tests = {"NHANES 2017-2018": held_out.forms}
     for name, (file, items) in STUDENTS.items():
-        tests[name] = read_complete_forms(data / "phq9/exports" / file, items, None).forms
+        tests[name] = read_complete_forms(
+            data / "phq9/exports" / file, AnswerOptions(items=items), Rows()
+        ).forms
     model = _shipped_model()
     methods: dict[str, metrics.Predict] = {
         "prorating": _prorating,

@@ -18,12 +18,14 @@ from core.store import ModelStore
 from services.depression_phq9.features import Forms
 from services.depression_phq9.instrument import SEVERITIES, UNANSWERED
 from services.depression_phq9.model import MODEL_NAME, load
+from services.depression_phq9.surveys.options import AnswerOptions
 from trainer.backbones import fetch_backbone
 from trainer.recipes.depression_phq9 import metrics
 from trainer.recipes.depression_phq9.data import bands_of, read_people
 from trainer.recipes.depression_phq9.two_branch.examples import draw_rows
 from trainer.recipes.depression_phq9.two_branch.pretrained import Grid, Stages
 from trainer.recipes.depression_phq9.two_branch.recipe import TwoBranchOptions
+from trainer.recipes.rows import Rows
 
 
 @click.command()
@@ -35,7 +37,7 @@ def main(data: Path) -> None:
         raise click.ClickException(f"Run `quartet train phq9/two-branch --data {data / NHANES}`.")
     folder, manifest = store.fetch(MODEL_NAME, max(version.version for version in trained))
     options, seed = TwoBranchOptions(**manifest.options), manifest.seed or 0
-    development, held_out = read_people([data / NHANES], [], None).split(seed)
+    development, held_out = read_people([data / NHANES], AnswerOptions(), Rows()).split(seed)
     test, bands = held_out.forms, bands_of(held_out.forms)
 
     # The baselines learn from the same complete forms as the network did.

@@ -1,16 +1,25 @@
-"""Self-contained HTML reports. Everything added is escaped, so users' text stays text."""
+"""Reports of text, tables and figures. In the HTML page, users' text stays text."""
 
 import base64
 import contextlib
 import io
+import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from html import escape
+from typing import Literal
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_PRINT_DPI = 300
+_CHINESE_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "WenQuanYi Zen Hei")
 _PLOT_STYLE = {
     "text.parse_math": False,  # A label may hold a user's dollar signs.
+    "svg.fonttype": "none",  # The browser has fonts for more scripts than Matplotlib.
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -32,7 +41,10 @@ h2 {{ margin-top: 2.2rem; border-bottom: 1px solid #d5dae1; }}
 .table {{ overflow-x: auto; margin: 1rem 0; }}
 table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; }}
 th, td {{ padding: .25rem .7rem; border-bottom: 1px solid #e3e7ec; text-align: right; }}
-th:first-child, td:first-child {{ text-align: left; }}
+.words {{ text-align: left; }}
+.group td:first-child {{ font-weight: 600; }}
+.grouped tr:not(.group) td:first-child {{ padding-left: 1.7rem; }}
+.note {{ color: #55606e; font-size: .85rem; margin: .4rem 0; }}
 thead th {{ border-bottom: 2px solid #1c2430; }}
 caption, figcaption {{ text-align: left; color: #55606e; }}
 figure {{ margin: 1rem 0; break-inside: avoid; }}
@@ -48,32 +60,80 @@ img {{ max-width: 100%; }}
 @contextlib.contextmanager
 def styled_figure(width: float = 6.5, height: float = 3.4) -> Iterator[Figure]:
     """A figure in the reports' style. Draw and save it inside the block."""
-    with matplotlib.rc_context(_PLOT_STYLE):  # type: ignore[arg-type]
+    installed = sorted(set(_CHINESE_FONTS).intersection(fontManager.get_font_names()))
+    style = _PLOT_STYLE | {"font.family": ["sans-serif", *installed]}
+    with matplotlib.rc_context(style):  # type: ignore[arg-type]
         yield Figure(figsize=(width, height), layout="constrained")
 
 
+class Group(str):
+    """A row's first cell, where that row heads the rows below it."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class Text:
+    kind: Literal["heading", "paragraph", "alert"]
+    text: str
+    level: int = 0
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: list[list[str]]
+    caption: str
+    note: str
+
+    @property
+    def is_grouped(self) -> bool:
+        return any(isinstance(row[0], Group) for row in self.rows if row)
+
+    @property
+    def word_columns(self) -> set[int]:
+        """The first, and those that are mostly words. They align left, and figures right."""
+        found = {0}
+        for at in range(len(self.header)):
+            cells = [row[at] for row in self.rows if len(row) > at and row[at]]
+            if 2 * sum(cell[0].isalpha() for cell in cells) > len(cells):
+                found.add(at)
+        return found
+
+
+@dataclass(frozen=True)
+class Picture:
+    image: bytes
+    caption: str
+    width: float  # In inches.
+    height: float
+
+
 class Report:
-    def __init__(self, title: str) -> None:
-        self._title = title
-        self._parts: list[str] = []
+    """`images` is "png" for a report that becomes an office document."""
+
+    def __init__(self, title: str, images: Literal["svg", "png"] = "svg") -> None:
+        self.title = title
+        self.parts: list[Text | Table | Picture] = []
+        self._images = images
 
     def heading(self, text: str, level: int = 2) -> None:
-        self._parts.append(f"<h{level}>{escape(text)}</h{level}>")
+        self.parts.append(Text("heading", text, level))
 
     def paragraph(self, text: str) -> None:
-        self._parts.append(f"<p>{escape(text)}</p>")
+        self.parts.append(Text("paragraph", text))
 
     def alert(self, text: str) -> None:
-        self._parts.append(f'<p class="alert">{escape(text)}</p>')
+        self.parts.append(Text("alert", text))
 
     def table(
-        self, header: Sequence[str], rows: Iterable[Sequence[object]], caption: str = ""
+        self,
+        header: Sequence[str],
+        rows: Iterable[Sequence[object]],
+        caption: str = "",
+        note: str = "",
     ) -> None:
-        body = "\n".join(_row("td", row) for row in rows)
-        self._parts.append(
-            f'<div class="table"><table><caption>{escape(caption)}</caption>'
-            f"<thead>{_row('th', header)}</thead><tbody>{body}</tbody></table></div>"
-        )
+        self.parts.append(Table(header, [list(map(_text, row)) for row in rows], caption, note))
 
     @contextlib.contextmanager
     def figure(self, caption: str, width: float = 6.5, height: float = 3.4) -> Iterator[Figure]:
@@ -81,22 +141,56 @@ class Report:
         image = io.BytesIO()
         with styled_figure(width, height) as figure:
             yield figure
-            figure.savefig(image, format="svg", metadata={"Date": None})
-        source = f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
-        self._parts.append(
-            f'<figure><img alt="{escape(caption)}" src="{source}">'
-            f"<figcaption>{escape(caption)}</figcaption></figure>"
-        )
+            with warnings.catch_warnings(action="ignore"):  # One about a glyph quotes a label.
+                figure.savefig(image, format=self._images, dpi=_PRINT_DPI, metadata={"Date": None})
+        self.parts.append(Picture(image.getvalue(), caption, width, height))
 
     def html(self) -> str:
-        return _PAGE.format(title=escape(self._title), body="\n".join(self._parts))
+        return _PAGE.format(title=escape(self.title), body="\n".join(map(_markup, self.parts)))
 
 
-def _row(tag: str, cells: Iterable[object]) -> str:
-    return f"<tr>{''.join(f'<{tag}>{escape(_text(cell))}</{tag}>' for cell in cells)}</tr>"
+def _markup(part: Text | Table | Picture) -> str:
+    if isinstance(part, Table):
+        return _table_markup(part)
+    if isinstance(part, Picture):
+        image = NOT_IN_XML.sub(" ", part.image.decode()).encode()
+        source = f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"
+        return (
+            f'<figure><img alt="{escape(part.caption)}" src="{source}">'
+            f"<figcaption>{escape(part.caption)}</figcaption></figure>"
+        )
+    if part.kind == "heading":
+        return f"<h{part.level}>{escape(part.text)}</h{part.level}>"
+    return f"<p{_class('alert', part.kind == 'alert')}>{escape(part.text)}</p>"
+
+
+def _table_markup(table: Table) -> str:
+    words = table.word_columns
+
+    def row(tag: str, cells: Sequence[str]) -> str:
+        marked = (
+            f"<{tag}{_class('words', at in words)}>{escape(cell)}</{tag}>"
+            for at, cell in enumerate(cells)
+        )
+        heads = bool(cells) and isinstance(cells[0], Group)
+        return f"<tr{_class('group', heads)}>{''.join(marked)}</tr>"
+
+    body = "\n".join(row("td", cells) for cells in table.rows)
+    note = f'<p class="note">{escape(table.note)}</p>' if table.note else ""
+    return (
+        f'<div class="table"><table{_class("grouped", table.is_grouped)}>'
+        f"<caption>{escape(table.caption)}</caption><thead>{row('th', table.header)}</thead>"
+        f"<tbody>{body}</tbody></table>{note}</div>"
+    )
+
+
+def _class(name: str, applies: bool) -> str:
+    return f' class="{name}"' if applies else ""
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
     if isinstance(cell, float):
         return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
     return "" if cell is None else str(cell)

@@ -1,108 +1,88 @@
-"""Scores each row of a survey file, or of a file whose rows are `/score` requests."""
+"""Scores each form of a survey file, or each row of a file of `/score` requests."""
 
-from collections.abc import Callable, Generator, Sequence
-from functools import partial
+import pickle
+import tempfile
+from collections.abc import Callable, Generator
 
 import numpy as np
 from pydantic import Field, ValidationError
 
-from core.batch import BatchForm, Item, Upload
+from core.batch import BatchForm, Item, Items, Upload
 from core.errors import Problem
 from core.tables import Row, Table
 from core.validation import invalid_request
+from services.depression_phq9.blocks import BlockReader, BlockScorer
 from services.depression_phq9.instrument import ITEMS, UNANSWERED, Scheme
 from services.depression_phq9.refusals import unchecked_self_harm
 from services.depression_phq9.schemas import ScoreReply, ScoreRequest
-from services.depression_phq9.scoring import score, self_harm
-from services.depression_phq9.surveys.coding import (
-    ANSWER_OF_MARK,
-    CODING_HELP,
-    ITEMS_HELP,
-    MARKS,
-    UNREADABLE,
-    Coding,
-    read_mark,
-    settle_coding,
-)
-from services.depression_phq9.surveys.layout import header_signs, item_columns, respondent_columns
-
-_REMEMBERED_CELLS = 200
+from services.depression_phq9.scoring import score
+from services.depression_phq9.surveys.coding import MARKS, count_marks, meanings_of, settle_coding
+from services.depression_phq9.surveys.columns import spelling
+from services.depression_phq9.surveys.layout import PHQ8_MESSAGE
+from services.depression_phq9.surveys.opening import Survey, open_survey
+from services.depression_phq9.surveys.options import AnswerOptions
+from services.depression_phq9.surveys.people import respondent_columns
 
 
-class ScoreBatchForm(BatchForm):
-    items: list[str] = Field(default=[], max_length=ITEMS, description=ITEMS_HELP)
-    coding: Coding | None = Field(default=None, description=CODING_HELP)
+class ScoreBatchForm(AnswerOptions, BatchForm):
     scheme: Scheme = Field(default="standard", description="Five bands, or the paper's four.")
 
 
-class _Marks:
-    """Reads a row's nine cells, parsing those that recur only once."""
-
-    def __init__(self, table: Table, items: Sequence[str]) -> None:
-        self.table = table
-        self.columns = item_columns(table, items)
-        self._known: list[dict[str, int]] = [{} for _ in self.columns]
-
-    def of(self, row: Row) -> list[int]:
-        marks = []
-        for column, known in zip(self.columns, self._known, strict=True):
-            if (mark := known.get(row.cells[column])) is None:
-                mark = read_mark(self.table, row, column)
-                if len(known) < _REMEMBERED_CELLS:
-                    known[row.cells[column]] = mark
-            marks.append(mark)
-        return marks
-
-
-def read(upload: Upload[ScoreBatchForm]) -> Generator[Item[ScoreReply], None, None]:
+def read(upload: Upload[ScoreBatchForm]) -> Generator[Item[ScoreReply] | Items, None, None]:
     form = upload.form
-    expect = header_signs(form.items)
-    with upload.table(expect) as table:
-        ids = [table.columns[index] for index in respondent_columns(table)]
-        holds_requests = not form.items and table.find("answers") is not None
-        coding = None if holds_requests else _survey_coding(upload, table)
-    if holds_requests and form.coding == "1-4":
+    keys = [form.id_column] if form.id_column else []
+    with open_survey(upload.file, form, form.sheet, form.encoding, keys) as survey:
+        for notice in survey.notices:
+            upload.warn(notice.code, notice.message)
+        ids = [survey.table.columns[index] for index in respondent_columns(survey.table)]
+        if form.items or survey.table.find("answers") is None:
+            yield from _score_forms(upload, survey, ids)
+            return
+    if form.coding == "1-4":
         raise Problem(422, "invalid_request", "An `answers` column is always 0-3.", "/coding")
-
-    def bind(table: Table) -> Callable[[Row], ScoreReply]:
-        if coding is None:
-            return _request_scorer(table, form.scheme)
-        return partial(_score_row, _Marks(table, form.items), coding, form.scheme)
-
-    yield from upload.rows(bind, expect=expect, ids=ids)
+    yield from upload.rows(lambda table: _request_scorer(table, form), ids=ids)
 
 
-def _survey_coding(upload: Upload[ScoreBatchForm], table: Table) -> Coding:
-    """Look at the whole file before any score goes out, since the first 4 may come last."""
-    marks = _Marks(table, upload.form.items)
-    counts = [[0] * MARKS for _ in range(ITEMS)]
-    upload.total = 0
-    for row in table.rows_or_problems():
-        upload.total += 1
-        if isinstance(row, Row):
-            for item, mark in zip(counts, marks.of(row), strict=True):
-                item[mark] += 1
-    return settle_coding(np.array(counts), upload.form.coding)
+def _score_forms(
+    upload: Upload[ScoreBatchForm], survey: Survey, ids: list[str]
+) -> Generator[Items, None, None]:
+    """No score goes out before the coding is known, and the first 4 may come last.
+
+    Meanwhile the blocks wait in a file that has no name, so that memory stays flat.
+    """
+    form, table = upload.form, survey.table
+    reader, label = BlockReader(table, form), upload.labeller(table, ids)
+    if len(reader.items) < ITEMS:
+        upload.warn("phq8", PHQ8_MESSAGE)
+    counts, sizes = np.zeros((ITEMS, MARKS), np.int64), []
+    with tempfile.TemporaryFile() as waiting:
+        for block in table.blocks({*reader.columns, *label.columns}):
+            marks = reader.read(block)
+            counts += count_marks(marks.items)
+            sizes.append(len(block.numbers) + len(block.problems))
+            pickle.dump((label(block), marks), waiting)
+        scorer = BlockScorer(reader, settle_coding(counts, form.coding), form.scheme, survey.faults)
+        upload.total = sum(sizes)
+        waiting.seek(0)
+        for _ in sizes:
+            labels, marks = pickle.load(waiting)
+            yield Items(labels, *scorer.score(marks, labels.rows))
 
 
-def _score_row(marks: _Marks, coding: Coding, scheme: Scheme, row: Row) -> ScoreReply:
-    codes = [ANSWER_OF_MARK[coding][mark] for mark in marks.of(row)]
-    answers = [code if code < UNANSWERED else None for code in codes]
-    if UNREADABLE in codes:
-        cause = f"is not a number {coding} or an answer's words"
-        problem = marks.table.problem(row, marks.columns[codes.index(UNREADABLE)], cause)
-        problem.extra["self_harm"] = self_harm(answers)
-        raise problem
-    return score(ScoreRequest(answers=answers, scheme=scheme))
-
-
-def _request_scorer(table: Table, scheme: Scheme) -> Callable[[Row], ScoreReply]:
+def _request_scorer(table: Table, form: ScoreBatchForm) -> Callable[[Row], ScoreReply]:
     answers = table.find("answers")
     others = {name: table.find(name) for name in ScoreRequest.model_fields if name != "answers"}
+    meanings = meanings_of(form.answer_map)
+
+    def mapped(answer: object) -> object:
+        meaning = meanings.get(spelling(str(answer)))
+        return answer if meaning is None else None if meaning == UNANSWERED else meaning
 
     def score_request(row: Row) -> ScoreReply:
         given = {name: text for name, at in others.items() if (text := table.text(row, at))}
-        request = {"scheme": scheme, **given, "answers": table.json(row, answers)}
+        request = {"scheme": form.scheme, **given, "answers": table.json(row, answers)}
+        if meanings and isinstance(request["answers"], list):
+            request["answers"] = list(map(mapped, request["answers"]))
         try:
             return score(ScoreRequest.model_validate(request, strict=False))
         except ValidationError as error:

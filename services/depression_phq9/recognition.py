@@ -79,6 +79,7 @@ _FOREIGN_CUES = tuple(
 _NUMBER = re.compile(r"(?<=phq9)\d\d?(?!\d)|(?<!\d)\d\d?(?!\d)")
 _NHANES = re.compile(r"dpq0([1-9])0")
 _ITEM_9 = re.compile(r"(^|phq ?9? ?)(item|question|q) ?0?9\b|phq ?9 0?9\b|dpq090")
+_SELF_HARM_WORD = re.compile(r"suicid|\bdead\b|self ?harm|better off|hurting|\bsi\b")
 _LOINC = re.compile(r"(?<!\d)\d{5}-\d(?!\d)")
 _SCALE = r"phq ?[89]?|patient health questionnaire [89]( item)?"
 _SUM = r"(tot(al)?|sum(me)?|score|skor|puntaje|puntuacion) ?(score|total|sum)?"
@@ -116,10 +117,15 @@ def may_be_total(name: str) -> bool:
     return _ANY_TOTAL.fullmatch(_plain(name)) is not None
 
 
+def names_item_9(name: str) -> bool:
+    """For a file of totals, where item 9 stands without the others."""
+    return _ITEM_9.search(_plain(name)) is not None or bool(find_items([name], [""])[SELF_HARM])
+
+
 def may_be_item_9(name: str) -> bool:
     text = _plain(name)
-    cues = (*_CUES[SELF_HARM], *_FOREIGN_CUES[SELF_HARM], _ITEM_9)
-    return ITEM_LOINC[SELF_HARM] in name or any(cue.search(text) for cue in cues)
+    is_worded = all(cue.search(text) for cue in _FOREIGN_CUES[SELF_HARM])
+    return is_worded or bool(_ITEM_9.search(text) or _SELF_HARM_WORD.search(text))
 
 
 def numbered_runs(names: Sequence[str]) -> list[str]:

@@ -1,21 +1,16 @@
 """Item 9 of a request that is refused: a slip elsewhere in a form must not hide it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.requests import Request
 
 from core.errors import Problem
-from services.depression_phq9.fhir.reading import reports_self_harm
-from services.depression_phq9.fhir.resources import ResponseItem
+from services.depression_phq9.fhir.salvage import salvaged_item_9
 from services.depression_phq9.instrument import ITEMS, SELF_HARM
 from services.depression_phq9.schemas import Answer
 
-# This runs on the event loop. `read_response` covers longer responses that fit their schema.
-_FHIR_ITEMS_SEARCHED = 200
 _ANSWER: TypeAdapter[int | None] = TypeAdapter(Answer)
 
 
@@ -34,30 +29,8 @@ def form_facts(_: Request, given: Any) -> dict[str, bool | None]:
 
 
 def fhir_facts(request: Request, given: Any) -> dict[str, bool | None]:
-    items = []
     if isinstance(given, dict) and given.get("status") != "entered-in-error":
-        for node in islice(_nested(given), _FHIR_ITEMS_SEARCHED):
-            with suppress(ValidationError):
-                items.append(ResponseItem.model_validate(_without_nested(node)))
-    with suppress(Problem):
-        if reports_self_harm(items, request.query_params.getlist("items")):
-            return {"self_harm": True}
+        with suppress(Problem):
+            if salvaged_item_9(given, request.query_params.getlist("items"))[1]:
+                return {"self_harm": True}
     return {"self_harm": None}
-
-
-def _objects(node: dict[str, Any], name: str) -> Iterator[dict[str, Any]]:
-    found = node.get(name)
-    return (one for one in found if isinstance(one, dict)) if isinstance(found, list) else iter(())
-
-
-def _nested(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for item in _objects(node, "item"):
-        yield item
-        for parent in (item, *_objects(item, "answer")):
-            yield from _nested(parent)
-
-
-def _without_nested(item: dict[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {"item": [], "modifierExtension": None}
-    answers = [answer | flat for answer in islice(_objects(item, "answer"), ITEMS)]
-    return item | flat | {"answer": answers}

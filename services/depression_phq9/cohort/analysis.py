@@ -9,7 +9,6 @@ from services.depression_phq9.cohort.cautions import cautions
 from services.depression_phq9.cohort.comparisons import compare
 from services.depression_phq9.cohort.options import CohortOptions
 from services.depression_phq9.cohort.results import (
-    LISTED_ROWS,
     Band,
     CohortReply,
     ColumnsUsed,
@@ -24,9 +23,11 @@ from services.depression_phq9.instrument import (
     BANDS,
     CUT_OFF,
     OPTIONS,
-    TOP_TOTAL,
+    TOP_ANSWER,
     UNANSWERED,
 )
+from services.depression_phq9.surveys.accounts import LISTED_ROWS
+from services.depression_phq9.surveys.layout import instrument_of
 
 
 # A figure that the data cannot give, such as 0/0, becomes null in the reply.
@@ -47,16 +48,21 @@ def analyse(source: Source, sample: Sample, options: CohortOptions) -> CohortRep
             for band, severity in enumerate(BANDS[options.scheme])
         ],
         total=descriptives.summary(totals, design),
-        total_shares=descriptives.shares(totals, TOP_TOTAL + 1, design).tolist(),
+        total_shares=descriptives.shares(
+            totals, TOP_ANSWER * len(source.items) + 1, design
+        ).tolist(),
         items=list(_items(sample)),
         reliability=descriptives.reliability(
             sample.answers[complete], design.within(complete), weighted
         ),
+        table_1=compared.table_1,
         groups=compared.groups,
+        logistic=compared.logistic,
         chi_square=compared.chi_square,
         manova=compared.manova,
         marginal_means=compared.marginal_means,
         regression=compared.regression,
+        source=source.origin,
         columns=ColumnsUsed(
             items=[item.name for item in source.items],
             weight=source.weight.name if source.weight else None,
@@ -64,10 +70,12 @@ def analyse(source: Source, sample: Sample, options: CohortOptions) -> CohortRep
             cluster=source.cluster.name if source.cluster else None,
             subset=[condition.column.name for condition in source.conditions],
             group_by=[factor.name for factor in compared.factors],
+            continuous=[covariate.name for covariate in compared.covariates],
         ),
         left_out=sample.left_out,
         method=Method(
             **options.model_dump(include={"missing", "scheme", "subset", "correction"}),
+            instrument=instrument_of(source.items),
             coding=sample.coding,
             weighted=weighted,
             design_df=design.degrees_of_freedom if design.complex else None,

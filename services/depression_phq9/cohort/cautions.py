@@ -7,6 +7,9 @@ import numpy as np
 from core.schemas import Notice
 from services.depression_phq9.cohort.sample import Sample
 from services.depression_phq9.cohort.source import Source
+from services.depression_phq9.instrument import ITEMS
+from services.depression_phq9.surveys.coding import NOT_STATED
+from services.depression_phq9.surveys.layout import PHQ8_MESSAGE
 
 SMALL_SAMPLE = 30
 _HEAVY_LOSS = 0.2
@@ -14,16 +17,26 @@ _HEAVY_LOSS = 0.2
 
 def cautions(source: Source, sample: Sample) -> list[Notice]:
     found = (*_about_rows(source, sample), *_about_design(source, sample))
-    return [Notice(code=code, message=message) for code, message in found]
+    return [Notice(code=code, message=message) for code, message in found] + source.notices
 
 
 def _about_rows(source: Source, sample: Sample) -> Iterator[tuple[str, str]]:
     n = sample.design.size
-    if flagged := sample.self_harm.sum():
+    unread = sample.self_harm_unknown.sum()
+    if len(source.items) < ITEMS:
+        yield "phq8", PHQ8_MESSAGE
+    elif flagged := sample.self_harm.sum():
         yield (
             "self_harm",
             f"Item 9 (thoughts of death or self-harm) is above 0 in {flagged:,} of the rows, "
-            f"{(sample.self_harm & ~sample.analysed).sum():,} of them left out of the analysis.",
+            f"{(sample.self_harm & ~sample.analysed).sum():,} of them left out of the analysis. "
+            f"It is unanswered or could not be read in {unread:,}.",
+        )
+    elif unread:
+        yield (
+            "item_9_unanswered",
+            "Item 9 (thoughts of death or self-harm) is above 0 in none of the rows, but it is "
+            f"unanswered or could not be read in {unread:,}, which is not a no.",
         )
     lost = {group.reason: group.count for group in sample.left_out}
     if unreadable := lost.get("unreadable_answer", 0):
@@ -42,20 +55,15 @@ def _about_rows(source: Source, sample: Sample) -> Iterator[tuple[str, str]]:
     if n < SMALL_SAMPLE:
         yield "small_sample", f"With fewer than {SMALL_SAMPLE} people, the figures are rough."
     if column := source.stated_total:
-        numbers = (np.nan if value.number is None else value.number for value in column.values)
-        stated = column.expand(numbers, float)[sample.analysed]
-        if differing := (sample.complete & (abs(stated - sample.totals) > 0.5)).sum():
+        stated = column.expand(column.values, np.int8)[sample.analysed]
+        if differing := (
+            sample.complete & (stated != NOT_STATED) & (stated != sample.totals)
+        ).sum():
             yield (
                 "total_mismatch",
                 f"In {differing:,} of the rows, '{column.name}' is not the sum of the items. "
                 "The sum was used.",
             )
-    if source.unread_sheets:
-        names = ", ".join(source.unread_sheets)
-        yield (
-            "sheets_not_read",
-            f"These sheets fit as well and were not read: {names}. See `sheet`.",
-        )
 
 
 def _about_design(source: Source, sample: Sample) -> Iterator[tuple[str, str]]:
@@ -76,8 +84,8 @@ def _about_design(source: Source, sample: Sample) -> Iterator[tuple[str, str]]:
             f"Strata with a single cluster: {lonely:,}. Each is compared with the overall mean, "
             "which tends to widen the intervals.",
         )
-    for column in source.identifiers:
-        people = column.groups(str.casefold)[sample.analysed]
+    if column := source.person:
+        people = sample.people[sample.analysed]
         if repeated := np.count_nonzero(np.bincount(people[people >= 0]) > 1):
             clustered = source.cluster and source.cluster.index == column.index
             remedy = (

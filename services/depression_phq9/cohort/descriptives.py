@@ -8,7 +8,6 @@ from statsmodels.stats.proportion import proportion_confint
 
 from services.depression_phq9.cohort.design import Design, Flags, Floats, Integers
 from services.depression_phq9.cohort.results import Estimate, Reliability, Share, Summary
-from services.depression_phq9.instrument import ITEMS
 
 ALPHA = 0.05
 
@@ -50,7 +49,9 @@ def shares(values: Integers, categories: int, design: Design) -> Floats:
 def mean(values: Integers, design: Design) -> Estimate:
     if design.complex:
         return with_interval(*design.mean(values), design.degrees_of_freedom)
-    return with_interval(values.mean(), _variance(values, design) / design.size, design.size - 1)
+    return with_interval(
+        values.mean(), sample_variance(values, design) / design.size, design.size - 1
+    )
 
 
 def summary(values: Integers, design: Design) -> Summary:
@@ -58,31 +59,31 @@ def summary(values: Integers, design: Design) -> Summary:
     return Summary(
         n=design.size,
         mean=mean(values, design),
-        sd=np.sqrt(_variance(values, design)),
+        sd=np.sqrt(sample_variance(values, design)),
         minimum=values.min(),
         quartiles=np.searchsorted(cumulative + 1e-12, [0.25, 0.5, 0.75]).tolist(),
         maximum=values.max(),
     )
 
 
-def _variance(values: Integers, design: Design) -> float:
+def sample_variance(values: Integers | Floats, design: Design) -> float:
     deviations = values - np.average(values, weights=design.weights)
-    spread = np.average(deviations**2, weights=design.weights)
-    return float(spread * design.size / (design.size - 1)) if design.size > 1 else np.nan
+    variance = np.average(deviations**2, weights=design.weights)
+    return float(variance * design.size / (design.size - 1)) if design.size > 1 else np.nan
 
 
 def reliability(answers: Integers, design: Design, weighted: bool) -> Reliability | None:
     """Cronbach's alpha over complete forms."""
-    n = design.size
+    n, items = answers.shape
     if n < 3:
         return None
     covariance = np.cov(answers.T, aweights=design.weights, bias=True)
     alpha = _alpha(covariance)
-    rests = [np.delete(np.delete(covariance, i, 0), i, 1) for i in range(ITEMS)]
+    rests = [np.delete(np.delete(covariance, i, 0), i, 1) for i in range(items)]
     with_rest = covariance.sum(axis=1) - covariance.diagonal()
     scale = np.sqrt(covariance.diagonal() * [rest.sum() for rest in rests])
     low, high = 1 - (1 - alpha) * stats.f.isf(
-        [ALPHA / 2, 1 - ALPHA / 2], n - 1, (n - 1) * (ITEMS - 1)
+        [ALPHA / 2, 1 - ALPHA / 2], n - 1, (n - 1) * (items - 1)
     )
     return Reliability(
         n=n,

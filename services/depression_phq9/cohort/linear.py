@@ -1,20 +1,16 @@
-"""One linear model of main effects gives the regression, the marginal means and the MANOVA.
-
-The predictors are all categorical, so a sparse matrix and its normal equations fit half a million
-rows in a fraction of a second.
-"""
+"""One linear model of main effects gives the regression, the marginal means and the MANOVA."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import accumulate, pairwise
 
 import numpy as np
-from scipy import linalg, sparse, stats
+from scipy import linalg, stats
 from statsmodels.multivariate.multivariate_ols import multivariate_stats
 
 from services.depression_phq9.cohort.descriptives import with_interval
-from services.depression_phq9.cohort.design import Design, Floats, Integers, indicators
+from services.depression_phq9.cohort.design import Floats, Integers
 from services.depression_phq9.cohort.factors import Factor
+from services.depression_phq9.cohort.predictors import NotEstimableError, Predictors, wald_statistic
 from services.depression_phq9.cohort.results import (
     Coefficient,
     Manova,
@@ -32,42 +28,26 @@ _MANOVA_ROWS = {
 }
 
 
-class NotEstimableError(Exception):
-    """The data cannot support the model. The message says why."""
-
-
 class LinearModel:
-    """Each factor's first level is its reference. `outcomes` has a column for each outcome."""
+    """`outcomes` has a column for each outcome, and a row for each of the sample's."""
 
-    def __init__(self, factors: Sequence[Factor], outcomes: Integers, design: Design) -> None:
-        rows = np.all([factor.codes >= 0 for factor in factors], axis=0)
-        kept = [factor.within(rows) for factor in factors]
-        self.factors = [factor for factor in kept if len(factor.levels) > 1]
-        self.design = design = design.within(rows)
-        ends = list(accumulate((len(factor.levels) - 1 for factor in self.factors), initial=1))
-        self._spans = [slice(*span) for span in pairwise(ends)]
-        self._residual_df = design.size - ends[-1]
-        if not self.factors or self._residual_df < 1:
-            raise NotEstimableError("too few rows have a value for every factor")
-        dummies = [indicators(f.codes, len(f.levels))[:, 1:] for f in self.factors]
-        self._x = sparse.hstack([sparse.csr_array(np.ones((design.size, 1))), *dummies], "csr")
-        weighted = self._x.T.multiply(design.weights).tocsr()
-        gram = (weighted @ self._x).toarray()
-        if np.linalg.matrix_rank(gram) < ends[-1]:
-            raise NotEstimableError("some factors repeat one another; name fewer in `group_by`")
-        self._outcomes = outcomes[rows].astype(float)
-        self._inverse = np.linalg.inv(gram)
-        self._beta = self._inverse @ (weighted @ self._outcomes)
-        self._residuals = self._outcomes - self._x @ self._beta
-        self._error = self._residuals.T @ (self._residuals * design.weights[:, None])
+    def __init__(self, predictors: Predictors, outcomes: Integers) -> None:
+        self._predictors = predictors
+        self.design = design = predictors.design
+        self._residual_df = design.size - predictors.width
+        self._outcomes = np.stack([column[predictors.rows] for column in outcomes.T]).astype(float)
+        self._inverse = np.linalg.inv(predictors.gram(predictors.totals(1)))
+        sums = predictors.x.T @ np.column_stack([predictors.totals(y) for y in self._outcomes])
+        self._beta = self._inverse @ sums
+        self._error = (self._outcomes * design.weights) @ self._outcomes.T - sums.T @ self._beta
         self._df = design.degrees_of_freedom if design.complex else self._residual_df
         self._covariance = cache(self._estimate_covariance)
 
     def _estimate_covariance(self, outcome: int) -> Floats:
         if not self.design.complex:
             return np.asarray(self._inverse * self._error[outcome, outcome] / self._residual_df)
-        scores = (self._x * self._residuals[:, [outcome]]).tocsr()
-        return np.asarray(self._inverse @ self.design.covariance(scores) @ self._inverse)
+        fitted = (self._predictors.x @ self._beta[:, outcome])[self._predictors.patterns]
+        return self._predictors.sandwich(self._inverse, self._outcomes[outcome] - fitted)
 
     def _hypothesis(self, span: slice) -> Floats:
         """The sums of squares and products that a factor explains beyond the others."""
@@ -76,12 +56,11 @@ class LinearModel:
 
     def regression(self, weighted: bool) -> Regression:
         """Of the first outcome."""
-        values, weights = self._outcomes[:, 0], self.design.weights
+        values, weights = self._outcomes[0], self.design.weights
         if values.min() == values.max():
             raise NotEstimableError("everyone has the same total")
-        beta, variances = self._beta[:, 0], self._covariance(0).diagonal()
-        names: list[tuple[str | None, ...]] = [(None, None, None)]
-        names += [(f.name, level, f.levels[0]) for f in self.factors for level in f.levels[1:]]
+        beta, variances = self._predictors.in_own_units(self._beta[:, 0], self._covariance(0))
+        names = [(None, None, None), *self._predictors.names]
         coefficients = [
             Coefficient(
                 **with_interval(value, variance, self._df).model_dump(),
@@ -101,34 +80,34 @@ class LinearModel:
             weighted=weighted,
             r_squared=1 - self._error[0, 0] / spread,
             coefficients=coefficients,
-            terms=[self._term(*pair) for pair in zip(self.factors, self._spans, strict=True)],
+            terms=[self._term(term.name, span) for term, span in self._predictors.terms],
         )
 
-    def _term(self, factor: Factor, span: slice) -> Term:
-        beta, covariance = self._beta[span, 0], self._covariance(0)[span, span]
-        testable = np.linalg.matrix_rank(covariance) == len(beta) <= self._df
-        wald = beta @ np.linalg.solve(covariance, beta) if testable else np.nan
+    def _term(self, name: str, span: slice) -> Term:
+        wald = wald_statistic(self._beta[span, 0], self._covariance(0)[span, span], self._df)
+        size = span.stop - span.start
         explained = self._hypothesis(span)[0, 0]
         return Term(
-            factor=factor.name,
+            factor=name,
             statistic=wald,
-            f=wald / len(beta),
-            df=len(beta),
+            f=wald / size,
+            df=size,
             df_denominator=self._df,
-            p=stats.f.sf(wald / len(beta), len(beta), self._df),
+            p=stats.f.sf(wald / size, size, self._df),
             partial_eta_squared=explained / (explained + self._error[0, 0]),
         )
 
     def marginal_means(self, outcomes: Sequence[str]) -> Iterator[MarginalMean]:
-        """Each level's mean with the other factors' levels weighted equally."""
-        balanced = np.ones(len(self._beta))
-        for factor, span in zip(self.factors, self._spans, strict=True):
+        """With the other factors' levels weighted equally, and covariates at their means."""
+        factors = [(f, span) for f, span in self._predictors.terms if isinstance(f, Factor)]
+        balanced = np.eye(len(self._beta))[0]
+        for factor, span in factors:
             balanced[span] = 1 / len(factor.levels)
         for column, outcome in enumerate(outcomes):
-            for factor, span in zip(self.factors, self._spans, strict=True):
-                for level, dummy in zip(factor.levels, np.eye(len(factor.levels)), strict=True):
+            for factor, span in factors:
+                for level in factor.levels:
                     at = balanced.copy()
-                    at[span] = dummy[1:]
+                    at[span] = [level == other for other, _ in factor.contrasts]
                     variance = float(at @ self._covariance(column) @ at)
                     mean = with_interval(float(at @ self._beta[:, column]), variance, self._df)
                     yield MarginalMean(
@@ -137,12 +116,14 @@ class LinearModel:
 
     def manova(self) -> Iterator[Manova]:
         """Over the outcomes that vary. It holds for a simple sample only."""
-        varying = np.flatnonzero(np.ptp(self._outcomes, axis=0))
+        varying = np.flatnonzero(np.ptp(self._outcomes, axis=1))
         among = np.ix_(varying, varying)
         error = self._error[among]
-        if len(varying) < 2 or np.linalg.matrix_rank(error, tol=1e-6) < len(varying):
+        if len(varying) < 2 or np.linalg.matrix_rank(
+            error, tol=1e-9 * self.design.size + 1e-6
+        ) < len(varying):
             raise NotEstimableError("too few rows differ in their answers")
-        for factor, span in zip(self.factors, self._spans, strict=True):
+        for factor, span in self._predictors.terms:
             hypothesis, df = self._hypothesis(span)[among], span.stop - span.start
             roots = linalg.eigvalsh(hypothesis, hypothesis + error)
             # statsmodels drops roots under its tolerance, and fails if none is left. At one small

@@ -1,29 +1,11 @@
-"""Figures as a journal prints them."""
+"""A cohort's factors, levels and tests as a reader would write them."""
 
-from services.depression_phq9.cohort.results import Estimate, Test
+from services.depression_phq9.cohort.results import Test
 from services.depression_phq9.demographics import TRAITS
+from services.depression_phq9.documents.numbers import number, p_value
 from services.depression_phq9.instrument import TOPICS
 
-ABSENT = "–"
-
-
-def number(value: float | None, digits: int = 2) -> str:
-    return ABSENT if value is None else f"{value:,.{digits}f}"
-
-
-def interval(found: Estimate, scale: float = 1, digits: int = 2) -> str:
-    estimate, low, high = (
-        number(value and value * scale, digits) for value in (found.estimate, found.low, found.high)
-    )
-    return estimate if found.low is None else f"{estimate} ({low}\N{NBSP}to\N{NBSP}{high})"
-
-
-def percent(found: Estimate) -> str:
-    return interval(found, 100, 1)
-
-
-def p_value(p: float | None) -> str:
-    return "<0.001" if p is not None and p < 0.001 else number(p, 3)
+PER_UNIT = "per unit"
 
 
 def test_cells(test: Test) -> list[str]:
@@ -44,11 +26,12 @@ def words(name: str) -> str:
 
 def factor_name(column: str) -> str:
     """A demographic column by its subject, since RIAGENDR says little to a reader."""
-    return next((words(t.name).capitalize() for t in TRAITS if column in t.columns), column)
+    plain = column.capitalize() if column.islower() else column
+    return next((words(t.name).capitalize() for t in TRAITS if column in t.columns), plain)
 
 
-def group(column: str, level: str) -> str:
-    return f"{factor_name(column)}: {words(level)}"
+def group(column: str, level: str | None) -> str:
+    return f"{factor_name(column)}: {PER_UNIT if level is None else words(level)}"
 
 
 def outcome(name: str) -> str:

@@ -1,40 +1,47 @@
 """What a caller can ask of a cohort analysis."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from core.schemas import Request
-from services.depression_phq9.instrument import ITEMS, Scheme
-from services.depression_phq9.surveys.coding import CODING_HELP, ITEMS_HELP, Coding
+from services.depression_phq9.documents.formats import FORMAT_HELP, Format
+from services.depression_phq9.instrument import Scheme
+from services.depression_phq9.surveys.options import FileOptions, Name
 
 MAX_FACTORS = 10
-Name = Annotated[str, Field(min_length=1, max_length=500)]
 Correction = Literal["holm", "fdr_bh", "bonferroni"]
 
 
-class CohortOptions(Request):
-    model_config = ConfigDict(strict=False)
-
-    items: list[Name] = Field(default=[], max_length=ITEMS, description=ITEMS_HELP)
-    coding: Coding | None = Field(default=None, description=CODING_HELP)
+class AnalysisOptions(FileOptions):
     missing: Literal["complete", "prorate"] = Field(
         default="complete", description="Use only complete forms, or also those missing 1 or 2."
     )
-    weight: Name | None = Field(default=None, description="The column of sampling weights.")
-    strata: Name | None = Field(default=None, description="The column of strata.")
-    cluster: Name | None = Field(default=None, description="The column of clusters within strata.")
     subset: list[Name] = Field(
         default=[],
         max_length=20,
-        description="Conditions that a row must all meet, such as `age>=20` or `site=North,East`.",
+        description="Conditions that must all be met, such as `age>=20` or `site=North,East`.",
     )
+    format: Format = Field(default="json", description=FORMAT_HELP)
+
+
+class CohortOptions(AnalysisOptions):
+    weight: Name | None = Field(default=None, description="The column of sampling weights.")
+    strata: Name | None = Field(default=None, description="The column of strata.")
+    cluster: Name | None = Field(default=None, description="The column of clusters within strata.")
     group_by: list[Name] = Field(
         default=[],
         max_length=MAX_FACTORS,
         description="Factors to compare. By default: age, sex, education, income, marital status.",
     )
-    sheet: Name | None = Field(default=None, description="A workbook's sheet, if not the best fit.")
+    continuous: list[Name] = Field(
+        default=[],
+        max_length=MAX_FACTORS,
+        description="Columns of numbers that enter the models as they are, not cut into groups.",
+    )
+    reference: list[Name] = Field(
+        default=[],
+        max_length=MAX_FACTORS,
+        description="The level that a factor's others are compared with, such as `sex=male`.",
+    )
     scheme: Scheme = Field(default="standard", description="Five bands, or the paper's four.")
     correction: Correction = Field(default="holm", description="For multiple tests.")
-    format: Literal["json", "html"] = Field(default="json", description="Figures, or a report.")

@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BaseModel, Field
 from core.schemas import Reply
 from services.depression_phq9.cohort.options import Correction
 from services.depression_phq9.instrument import Scheme, Severity
+from services.depression_phq9.schemas import Instrument
+from services.depression_phq9.surveys.accounts import LeftOut, Origin, RowNumbers
 from services.depression_phq9.surveys.coding import Coding
 
 # Null where the data cannot give the figure, such as the spread of one person.
@@ -15,11 +17,6 @@ Figure = Annotated[
     float | None, AfterValidator(lambda x: x if x is not None and math.isfinite(x) else None)
 ]
 Weighted = Annotated[bool, Field(description="Whether the weights went into these figures.")]
-Reason = Literal["outside_subset", "no_design", "zero_weight", "unreadable_answer", "missing_items"]
-LISTED_ROWS = 1000
-RowNumbers = Annotated[
-    list[int], Field(description=f"As a spreadsheet numbers them; the first {LISTED_ROWS}.")
-]
 
 
 class Estimate(BaseModel):
@@ -71,13 +68,6 @@ class SelfHarmSummary(BaseModel):
     rows: RowNumbers
 
 
-class LeftOut(BaseModel):
-    reason: Reason
-    count: int
-    self_harm: int = Field(description="How many of them have item 9 above 0.")
-    rows: RowNumbers
-
-
 class ColumnsUsed(BaseModel):
     items: list[str]
     weight: str | None
@@ -85,9 +75,11 @@ class ColumnsUsed(BaseModel):
     cluster: str | None
     subset: list[str]
     group_by: list[str]
+    continuous: list[str]
 
 
 class Method(BaseModel):
+    instrument: Instrument
     coding: Coding
     missing: str
     scheme: Scheme
@@ -146,7 +138,7 @@ class MarginalMean(Estimate):
 
 class Coefficient(Estimate):
     factor: str | None = Field(description="Null for the intercept.")
-    level: str | None
+    level: str | None = Field(description="Null for one unit of a continuous covariate.")
     reference: str | None
     t: Figure
     p: Figure
@@ -165,6 +157,56 @@ class Regression(BaseModel):
     terms: list[Term]
 
 
+class Ratio(BaseModel):
+    estimate: Figure
+    low: Figure
+    high: Figure
+    p: Figure
+
+
+class OddsRatio(BaseModel):
+    factor: str
+    level: str | None = Field(description="Null for one unit of a continuous covariate.")
+    reference: str | None
+    crude: Ratio | None = Field(description="Over the rows that have this factor.")
+    adjusted: Ratio | None = Field(description="For all the others, over the rows that have all.")
+
+
+class WaldTest(Test):
+    factor: str
+
+
+class Logistic(BaseModel):
+    """A ratio is null where it has no finite estimate, as when a level has no case."""
+
+    n: int | None = Field(description="Rows in the adjusted model. Null if it could not be fitted.")
+    cases: int | None
+    weighted: Weighted
+    odds_ratios: list[OddsRatio]
+    terms: list[WaldTest] = Field(description="Each factor as a whole, in the adjusted model.")
+
+
+class TableCell(BaseModel):
+    n: int = Field(description="Unweighted.")
+    share: Figure = Field(default=None, description="Of the column's rows that have the factor.")
+    mean: Figure = None
+    sd: Figure = None
+
+
+class TableRow(BaseModel):
+    level: str | None = Field(description="Null for a continuous covariate.")
+    overall: TableCell
+    under_10: TableCell
+    from_10: TableCell
+
+
+class Characteristic(BaseModel):
+    factor: str
+    rows: list[TableRow]
+    missing: tuple[int, int, int] = Field(description="Overall, under 10, and from 10.")
+    p: Figure = Field(description="For a difference between those under 10 and the others.")
+
+
 class CohortReply(Reply):
     n: int = Field(description="Rows analysed.")
     rows_read: int
@@ -173,14 +215,17 @@ class CohortReply(Reply):
     self_harm: SelfHarmSummary
     bands: list[Band]
     total: Summary
-    total_shares: list[float] = Field(description="The share at each total, 0 to 27.")
+    total_shares: list[float] = Field(description="The share at each total, from 0.")
     items: list[ItemSummary]
     reliability: Reliability | None
+    table_1: list[Characteristic]
     groups: list[Group]
+    logistic: Logistic | None = Field(description="Of a total of 10 or more.")
     chi_square: list[Crosstab]
     manova: list[Manova]
     marginal_means: list[MarginalMean]
     regression: Regression | None = Field(description="Of the total on all the factors.")
+    source: Origin
     columns: ColumnsUsed
     left_out: list[LeftOut]
     method: Method

@@ -1,23 +1,21 @@
 """Decides which rows are analysed, and accounts for the others."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
 
 from core.errors import Problem
-from services.depression_phq9.cohort.design import Design, Flags, Floats, Integers
+from services.depression_phq9.cohort.design import Design, Flags, Floats, Integers, renumbered
 from services.depression_phq9.cohort.options import CohortOptions
-from services.depression_phq9.cohort.results import LISTED_ROWS, LeftOut, Reason
 from services.depression_phq9.cohort.source import Source
-from services.depression_phq9.instrument import (
-    ITEMS,
-    MOST_PRORATED,
-    SELF_HARM,
-    UNANSWERED,
-)
-from services.depression_phq9.scoring import prorate
+from services.depression_phq9.instrument import SELF_HARM, UNANSWERED
+from services.depression_phq9.scoring import NO_TOTAL, form_totals
+from services.depression_phq9.surveys.accounts import LeftOut, Reason, is_positive, leave_out
 from services.depression_phq9.surveys.coding import UNREADABLE, Coding, read_answers
+from services.depression_phq9.surveys.layout import instrument_of
+from services.depression_phq9.surveys.people import person_key, share_within_people
 
 _LARGEST_WEIGHT = 1e15
 _KEY = attrgetter("key")
@@ -34,55 +32,54 @@ class Sample:
     analysed: Flags
     self_harm: Flags
     self_harm_unknown: Flags
+    people: Integers  # -1 where a row names nobody.
 
-    @property
+    @cached_property
     def complete(self) -> Flags:
         return np.asarray((self.answers < UNANSWERED).all(axis=1))
 
 
 def draw_sample(source: Source, options: CohortOptions) -> Sample:
-    answers, coding = read_answers(source.items, source.row_numbers, options.coding)
-    answered = answers < UNANSWERED
-    self_harm = answered[:, SELF_HARM] & (answers[:, SELF_HARM] > 0)
+    answers, coding = read_answers([source.items], source.row_numbers, options.coding)
+    item_9 = answers[:, SELF_HARM]
+    people = source.person.groups(person_key) if source.person else np.full(len(answers), -1)
+    enrolment = _share_enrolment(source, people, (answers == UNANSWERED).all(axis=1))
+    totals = form_totals(answers, instrument_of(source.items), options.missing == "prorate")
     weights, strata, clusters = _design_columns(source)
     placed = (strata >= 0) & (clusters >= 0) & ~np.isnan(weights)
-    allowed = MOST_PRORATED if options.missing == "prorate" else 0
     failures: dict[Reason, Flags] = {
+        "no_form": enrolment,
         "outside_subset": ~np.all([condition.rows() for condition in source.conditions], axis=0),
         "no_design": ~placed,
         "zero_weight": weights == 0,
         "unreadable_answer": (answers == UNREADABLE).any(axis=1),
-        "missing_items": answered.sum(axis=1) < ITEMS - allowed,
+        "missing_items": totals == NO_TOTAL,
     }
-    analysed = np.ones(len(answers), bool)
-    left_out = []
-    for reason, failed in failures.items():
-        if (rows := analysed & failed).any():
-            numbers = source.row_numbers[rows][:LISTED_ROWS].tolist()
-            flagged = int(self_harm[rows].sum())
-            left_out.append(
-                LeftOut(reason=reason, count=rows.sum(), self_harm=flagged, rows=numbers)
-            )
-            analysed &= ~rows
-    if not analysed.any():
-        reasons = ", ".join(f"{group.reason}: {group.count:,}" for group in left_out)
-        detail = f"No row is left to analyse ({reasons}). Item 9 is above 0 in {self_harm.sum():,}."
-        extra = {"left_out": [group.model_dump() for group in left_out]}
-        raise Problem(422, "no_usable_rows", detail, "/file", extra=extra)
-
+    analysed, left_out = leave_out(failures, source.row_numbers, item_9)
     is_complex = bool(source.weight or source.strata or source.cluster)
     design = _design(weights[placed], strata[placed], clusters[placed], is_complex)
-    given = (answers * answered).sum(axis=1)
     return Sample(
-        answers=answers[analysed],
-        totals=prorate(given[analysed], answered[analysed].sum(axis=1)),
+        answers=np.asfortranarray(answers[analysed, : len(source.items)]),
+        totals=totals[analysed],
         design=design.within(analysed[placed]),
         coding=coding,
         left_out=left_out,
         analysed=analysed,
-        self_harm=self_harm,
-        self_harm_unknown=~answered[:, SELF_HARM],
+        self_harm=is_positive(item_9),
+        self_harm_unknown=(item_9 >= UNANSWERED) & ~enrolment,
+        people=people,
     )
+
+
+def _share_enrolment(source: Source, people: Integers, empty: Flags) -> Flags:
+    """Copy what each person's enrolment says to their forms. Returns the rows that only enrol."""
+    if not source.person:
+        return np.zeros_like(empty)
+    subset = (condition.column for condition in source.conditions)
+    about = [source.weight, source.strata, source.cluster, *source.factors, *source.covariates]
+    share_within_people([*about, *subset], people.astype(np.int64), empty | source.is_redcap)
+    has_forms = np.bincount(people + 1, ~empty)[people + 1] > 0
+    return np.asarray(empty & has_forms & (people >= 0))
 
 
 def _design_columns(source: Source) -> tuple[Floats, Integers, Integers]:
@@ -102,7 +99,7 @@ def _design_columns(source: Source) -> tuple[Floats, Integers, Integers]:
 def _design(weights: Floats, strata: Integers, clusters: Integers, is_complex: bool) -> Design:
     # Surveys number their clusters afresh in each stratum.
     span = clusters.max() + 1
-    pairs, nested = np.unique(strata * span + clusters, return_inverse=True)
+    pairs, nested = renumbered(strata * span + clusters)
     design = Design(weights, nested, pairs // span, is_complex)
     if is_complex and design.degrees_of_freedom < 1:
         detail = "No stratum has two clusters, so the sampling error cannot be estimated."

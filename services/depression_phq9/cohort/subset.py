@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.errors import Problem
 from core.tables import Table
-from services.depression_phq9.cohort.design import Flags
 from services.depression_phq9.surveys.columns import Column, Value, read_value
 from services.depression_phq9.surveys.layout import named_column
 
@@ -27,7 +27,7 @@ class Condition:
     relation: str
     operand: str
 
-    def rows(self) -> Flags:
+    def rows(self) -> NDArray[np.bool_]:
         """The rows that meet it. One whose cell is missing never does."""
         if self.relation in _ORDERINGS:
             met = [bool(value.text) and self._in_order(value) for value in self.column.values]

@@ -7,7 +7,7 @@ from uuid import uuid4
 from core.errors import FieldError, Problem
 from core.schemas import Notice
 from services.depression_phq9.fhir.context import observation_context, written
-from services.depression_phq9.fhir.reading import Reading, read_response
+from services.depression_phq9.fhir.reading import Reading, items_not_found, read_response
 from services.depression_phq9.fhir.resources import (
     LOINC,
     BundleReply,
@@ -33,6 +33,8 @@ _STATUS = {"completed": "final", "amended": "amended"}
 
 def score_response(response: QuestionnaireResponse, link_ids: Sequence[str] = ()) -> BundleReply:
     reading = read_response(response, link_ids)
+    if not reading.is_found:
+        raise items_not_found()
     try:
         scored = score(ScoreRequest(answers=reading.answers))
     except Problem as problem:
@@ -70,7 +72,7 @@ def _cautions(
             message=f"The response states a total of {reading.stated_total:g}, which disagrees "
             f"with its answers. They give {scored.total}, and that is the total reported here.",
         )
-    if reading.may_count_from_one:
+    if not reading.is_in_words and 0 not in reading.answers:
         message = "The answers are bare numbers and none is 0. They were read as 0-3, not as 1-4."
         yield Notice(code="check_coding", message=message)
     if response.status not in _STATUS:

@@ -1,6 +1,6 @@
 """Finds the nine answers in a QuestionnaireResponse, in any order and at any depth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -14,14 +14,22 @@ from services.depression_phq9.instrument import (
     SELF_HARM,
     TOTAL_LOINC,
 )
-from services.depression_phq9.recognition import find_items, is_total, loinc_codes
+from services.depression_phq9.recognition import (
+    Candidates,
+    find_items,
+    is_total,
+    loinc_codes,
+    may_be_total,
+)
 from services.depression_phq9.words import answer_from_words, is_no_answer
 
 MAX_ITEMS = 2_000
 _WEIGHT_EXTENSIONS = ("/ordinalValue", "/itemWeight")
 _NO_ANSWER_CODES = {"asked-declined", "asked-unknown", "not-asked", "ASKU", "NASK", "UNK"}
 _DIGITS = {str(answer): answer for answer in range(OPTIONS)}
-_ASK = "Give the nine linkIds, in the form's order, as repeated `items` query parameters."
+_ASK = "Give the nine linkIds, in the form's order, as repeated `items` parameters."
+
+Recognise = Callable[[tuple[str, ...], tuple[str, ...]], Candidates]
 
 
 class Located(NamedTuple):
@@ -39,40 +47,63 @@ class Located(NamedTuple):
 class Reading:
     answers: list[int | None]
     stated_total: float | None
-    may_count_from_one: bool
+    is_in_words: bool
+    is_found: bool  # Whether any item or the total is there.
 
 
-def read_response(response: QuestionnaireResponse, link_ids: Sequence[str]) -> Reading:
+def read_response(
+    response: QuestionnaireResponse, link_ids: Sequence[str], recognise: Recognise = find_items
+) -> Reading:
     if response.status == "entered-in-error":
         detail = "The response is marked entered-in-error, so it must not be scored."
         raise Problem(422, "entered_in_error", detail, "/status")
     questions = list(islice(_questions(response.item, ""), MAX_ITEMS + 1))
     if len(questions) > MAX_ITEMS:
         raise Problem(413, "too_many_items", f"The response has over {MAX_ITEMS:,} items.", "/item")
-    found = _find(questions, link_ids)
+    found = _find(questions, link_ids, recognise)
     try:
-        if not link_ids:
+        if not link_ids and any(found):
             _refuse_unrecognised(questions, found)
         answers = [_only_answer(number, places) for number, places in enumerate(found, start=1)]
     except Problem as problem:
-        if _any_positive(found[SELF_HARM]):
+        if highest_answer(found[SELF_HARM]):
             problem.extra["self_harm"] = True
         raise
     given = [answer for places in found for place in places for answer in place.item.answer]
     in_words = any(_named_answer(answer) is not None for answer in given)
-    return Reading(answers, _stated_total(questions), not in_words and 0 not in answers)
+    total = _stated_total(questions, any(found))
+    return Reading(answers, total, in_words, any(found) or total is not None)
 
 
-def reports_self_harm(items: Sequence[ResponseItem], link_ids: Sequence[str]) -> bool:
-    return _any_positive(_find(list(_questions(items, "")), link_ids)[SELF_HARM])
+def find_answers(
+    items: Sequence[ResponseItem], link_ids: Sequence[str], recognise: Recognise
+) -> list[list[Located]]:
+    return _find(list(_questions(items, "")), link_ids, recognise)
 
 
-def _any_positive(places: Sequence[Located]) -> bool:
-    return any(_meaning(answer) for place in places for answer in place.item.answer)
+def highest_answer(places: Sequence[Located]) -> int | None:
+    meanings = (_meaning(answer) for place in places for answer in place.item.answer)
+    return max((meaning for meaning in meanings if meaning is not None), default=None)
 
 
-def _find(questions: Sequence[Located], link_ids: Sequence[str]) -> list[list[Located]]:
-    return _by_link_id(questions, link_ids) if link_ids else _recognise(questions)
+def check_link_ids(link_ids: Sequence[str]) -> None:
+    if link_ids and not len(link_ids) == len(set(link_ids)) == ITEMS:
+        raise Problem(422, "invalid_items", "`items` needs nine different linkIds.", "/items")
+
+
+def items_not_found() -> Problem:
+    detail = f"No item has a PHQ-9 question's LOINC code or wording. {_ASK}"
+    return Problem(422, "items_not_found", detail, "/item")
+
+
+def _find(
+    questions: Sequence[Located], link_ids: Sequence[str], recognise: Recognise
+) -> list[list[Located]]:
+    check_link_ids(link_ids)
+    if link_ids:
+        return [[q for q in questions if q.item.link_id == link_id] for link_id in link_ids]
+    found = recognise(tuple(q.name for q in questions), tuple(q.item.text for q in questions))
+    return [[questions[position] for position in positions] for positions in found]
 
 
 def _questions(items: Sequence[ResponseItem], parent: str) -> Iterator[Located]:
@@ -85,22 +116,8 @@ def _questions(items: Sequence[ResponseItem], parent: str) -> Iterator[Located]:
             yield from _questions(answer.item, f"{pointer}/answer/{position}")
 
 
-def _by_link_id(questions: Sequence[Located], link_ids: Sequence[str]) -> list[list[Located]]:
-    if len(link_ids) != ITEMS or len(set(link_ids)) != ITEMS:
-        raise Problem(422, "invalid_items", "`items` needs nine different linkIds.", "/items")
-    return [[q for q in questions if q.item.link_id == link_id] for link_id in link_ids]
-
-
-def _recognise(questions: Sequence[Located]) -> list[list[Located]]:
-    candidates = find_items([q.name for q in questions], [q.item.text for q in questions])
-    return [[questions[position] for position in positions] for positions in candidates]
-
-
 def _refuse_unrecognised(questions: Sequence[Located], found: list[list[Located]]) -> None:
     """An item may be absent because it was skipped, but not because it went unrecognised."""
-    if not any(found):
-        detail = f"No item has a PHQ-9 question's LOINC code or wording. {_ASK}"
-        raise Problem(422, "items_not_found", detail, "/item")
     known = {place.pointer for places in found for place in places}
     for question in [] if all(found) else questions:
         unknown = question.pointer not in known and not _is_total(question)
@@ -159,11 +176,16 @@ def _number(answer: ItemAnswer) -> float | None:
     return next((number for number in numbers if number is not None), None)
 
 
-def _is_total(question: Located) -> bool:
+def _is_total(question: Located, or_any_total: bool = True) -> bool:
     labels = (question.item.link_id, question.item.text)
-    named = any(is_total(label) or label.lower() in ("total", "total score") for label in labels)
+    named = any(is_total(label) or (or_any_total and may_be_total(label)) for label in labels)
     return named or TOTAL_LOINC in loinc_codes(question.name)
 
 
-def _stated_total(questions: Sequence[Located]) -> float | None:
-    return next((_number(a) for q in questions if _is_total(q) for a in q.item.answer), None)
+def _stated_total(questions: Sequence[Located], has_items: bool) -> float | None:
+    """Without the items, a bare "total" is another questionnaire's."""
+    # The total mostly comes last.
+    totals = (
+        q for q in reversed(questions) if q.item.answer and _named_answer(q.item.answer[0]) is None
+    )
+    return next((_number(q.item.answer[0]) for q in totals if _is_total(q, has_items)), None)

@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 
 from core.errors import Problem
 from core.tables import Row, Table
-from services.depression_phq9.instrument import OPTIONS, UNANSWERED
-from services.depression_phq9.surveys.columns import Column, read_value
+from services.depression_phq9.instrument import ANSWER_LOINC, ITEMS, OPTIONS, TOP_TOTAL, UNANSWERED
+from services.depression_phq9.surveys.columns import Column, Parse, read_value, spelling
 from services.depression_phq9.words import answer_from_words, is_no_answer
 
 Coding = Literal["0-3", "1-4"]
 UNREADABLE = UNANSWERED + 1
+NOT_STATED, NOT_A_TOTAL = TOP_TOTAL + 1, TOP_TOTAL + 2
 CODING_HELP = "How numbers stand for the answers. Needed only if the data leave it in doubt."
-ITEMS_HELP = "The nine items' columns, in order. Needed only if the headers do not identify them."
+ITEMS_HELP = "The items' columns in order, nine or a PHQ-8's eight, if the headers do not say."
 
 # A cell's mark is an answer given in words (0-3), UNANSWERED, UNREADABLE, or _ZERO + a number.
 _ZERO = UNREADABLE + 1
@@ -33,6 +34,8 @@ def read_mark(table: Table, row: Row, column: int) -> int:
     text, number = read_value(table, row, column)
     if (answer := answer_from_words(text)) is not None:
         return answer
+    if text in ANSWER_LOINC:
+        return ANSWER_LOINC.index(text)
     if not text or is_no_answer(text):
         return UNANSWERED
     if number is None or abs(number - round(number)) > 1e-9:  # SAS can write 0 as 5.4e-79.
@@ -41,6 +44,59 @@ def read_mark(table: Table, row: Row, column: int) -> int:
     if code < 0 or code in _NO_ANSWER_CODES:
         return UNANSWERED
     return _ZERO + code if code <= OPTIONS else UNREADABLE
+
+
+def read_total(table: Table, row: Row, column: int) -> int:
+    """0-27, NOT_STATED or NOT_A_TOTAL."""
+    text, number = read_value(table, row, column)
+    if not text or is_no_answer(text):
+        return NOT_STATED
+    if number is None or abs(number - round(number)) > 1e-9:
+        return NOT_A_TOTAL
+    if number < 0 or (number > TOP_TOTAL and number in _NO_ANSWER_CODES):
+        return NOT_STATED
+    return round(number) if number <= TOP_TOTAL else NOT_A_TOTAL
+
+
+def meanings_of(answer_map: Sequence[str]) -> dict[str, int]:
+    """From WORDS=ANSWER pairs, by the words' `spelling`."""
+    return {
+        spelling(words): int(answer) if answer.strip().isdigit() else UNANSWERED
+        for words, _, answer in (pair.rpartition("=") for pair in answer_map)
+    }
+
+
+def mark_reader(answer_map: Sequence[str]) -> Parse[int]:
+    """The caller's map outranks all other rules."""
+    meanings = meanings_of(answer_map)
+
+    def read(table: Table, row: Row, column: int) -> int:
+        mapped = meanings.get(spelling(table.text(row, column)))
+        return read_mark(table, row, column) if mapped is None else mapped
+
+    return read
+
+
+def marks_of(items: Sequence[Column[int] | None], size: int) -> NDArray[np.int8]:
+    """A row of nine for each form. An item with no column is unanswered."""
+    marks = np.full((size, ITEMS), UNANSWERED, np.int8, order="F")
+    for at, item in enumerate(items):
+        if item:
+            marks[:, at] = item.expand(item.values, np.int8)
+    return marks
+
+
+def count_marks(marks: NDArray[np.int8]) -> NDArray[np.int64]:
+    return np.stack([np.bincount(item, minlength=MARKS) for item in marks.T])
+
+
+def answers_of(marks: NDArray[np.int8], coding: Coding) -> NDArray[np.int8]:
+    """0-3, UNANSWERED or UNREADABLE."""
+    return np.asarray(np.array(ANSWER_OF_MARK[coding], np.int8)[marks.T].T)
+
+
+def describe_answers(coding: Coding) -> str:
+    return f"a number {coding} or an answer's standard words. `answer_map` names other words"
 
 
 def settle_coding(counts: NDArray[np.int64], given: Coding | None) -> Coding:
@@ -63,19 +119,21 @@ def settle_coding(counts: NDArray[np.int64], given: Coding | None) -> Coding:
 
 
 def read_answers(
-    items: Sequence[Column[int]], rows: NDArray[np.int64], given: Coding | None
+    visits: Sequence[Sequence[Column[int] | None]], rows: NDArray[np.int64], given: Coding | None
 ) -> tuple[NDArray[np.int8], Coding]:
-    """A row of nine for each person: 0-3, UNANSWERED or UNREADABLE."""
-    marks = np.column_stack([item.expand(item.values, np.int8) for item in items])
-    coding = settle_coding(np.stack([np.bincount(m, minlength=MARKS) for m in marks.T]), given)
-    answers = np.array(ANSWER_OF_MARK[coding], np.int8)[marks]
-    for item, unreadable in zip(items, (answers == UNREADABLE).T, strict=True):
-        # So many are no slips, and leaving out everyone who gave one answer biases the rest.
-        if unreadable.sum() > max(4, len(rows) / 10):
-            detail = (
-                f"Column '{item.name[:80]}' has {unreadable.sum():,} cells that are not PHQ-9 "
-                f"answers, the first in row {rows[unreadable.argmax()]}. An answer is a number "
-                f'{coding} or the form\'s own words, such as "Several days".'
-            )
-            raise Problem(422, "unreadable_answers", detail, "/file")
-    return answers, coding
+    """The forms of all the file's rows, for each set of item columns in turn."""
+    marks = [marks_of(items, len(rows)) for items in visits]
+    coding = settle_coding(np.sum(list(map(count_marks, marks)), axis=0), given)
+    answers = [answers_of(part, coding) for part in marks]
+    for items, part in zip(visits, answers, strict=True):
+        for item, column in zip(items, part.T, strict=False):
+            unreadable = column == UNREADABLE
+            # So many are no slips, and leaving out everyone who gave one answer biases the rest.
+            if item and unreadable.sum() > max(4, len(rows) / 10):
+                detail = (
+                    f"Column '{item.name[:80]}' has {unreadable.sum():,} cells that are not PHQ-9 "
+                    f"answers, the first in row {rows[unreadable.argmax()]}. An answer is "
+                    f"{describe_answers(coding)}."
+                )
+                raise Problem(422, "unreadable_answers", detail, "/file")
+    return np.concatenate(answers), coding

@@ -7,6 +7,7 @@ all <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
 items <- paste0("phq9_", 1:9)
 all$total <- rowSums(all[items])
 all$positive <- all$total >= 10
+all$from_b <- relevel(all$site, "b")
 kept <- with(all, !is.na(total) & age >= 25)
 d <- all[kept, ]
 
@@ -33,6 +34,24 @@ for (test in c("Pillai", "Wilks", "Roy")) {
 }
 show("manova.hotelling", summary(together, test = "Hotelling-Lawley")$stats["site", 2])
 
+# Age stays continuous, and site b is the reference. The crude ratios come first.
+ratios <- function(fit, df) {
+  if (is.null(df)) df <- degf(fit$survey.design)
+  b <- coef(fit)[-1]
+  error <- sqrt(diag(vcov(fit)))[-1]
+  rbind(exp(b), exp(b - qt(0.975, df) * error), exp(b + qt(0.975, df) * error), 2 * pt(-abs(b / error), df))
+}
+exact <- glm.control(epsilon = 1e-14, maxit = 50)
+odds <- function(kind, regress, df) {
+  fits <- lapply(list(~age, ~sex, ~from_b, ~ age + sex + from_b), function(terms) regress(update(terms, positive ~ .)))
+  show(paste0(kind, ".odds"), unlist(lapply(fits, ratios, df)))
+  show(paste0(kind, ".odds_terms"), sapply(c(~age, ~sex, ~from_b), function(term) regTermTest(fits[[4]], term, df = if (is.null(df)) degf(fits[[4]]$survey.design) else df)$p))
+}
+odds("simple", function(formula) glm(formula, binomial, d, control = exact), Inf)
+show("simple.continuous", coef(summary(lm(total ~ age + sex + from_b, d)))[, 1:2])
+ill <- d[d$positive, ]
+show("simple.table_1", mean(ill$age), sd(ill$age), t.test(age ~ positive, d)$p.value, prop.table(table(ill$sex)), chisq.test(d$sex, d$positive, correct = FALSE)$p.value)
+
 design <- svydesign(~psu, strata = ~stratum, weights = ~w, nest = TRUE, data = all)[kept, ]
 df <- degf(design)
 korn_graubard <- function(part) {
@@ -50,9 +69,14 @@ show("survey.coefficients", coef(summary(fit, df.resid = df))[, c(1, 2, 4)])
 terms <- lapply(c(~sex, ~site), function(term) regTermTest(fit, term, df = df))
 show("survey.terms", sapply(terms, `[[`, "Ftest"), p.adjust(sapply(terms, `[[`, "p"), "holm"))
 show("survey.marginal", marginal(fit, df), marginal(svyglm(phq9_3 ~ sex + site, design), df))
+odds("survey", function(formula) svyglm(formula, design, family = quasibinomial(), control = exact), df)
+show("survey.continuous", coef(summary(svyglm(total ~ age + sex + from_b, design)))[, 1:2])
+ill <- subset(design, positive)
+show("survey.table_1", svymean(~age, ill), sqrt(svyvar(~age, ill)), svyttest(age ~ positive, design)$p.value, svymean(~sex, ill, na.rm = TRUE), svychisq(~ sex + positive, design)$p.value)
 
 alone <- svydesign(~1, weights = ~w, data = all)[kept, ]
 show("weights_only.error", SE(svymean(~total, alone)))
+odds("weights_only", function(formula) svyglm(formula, alone, family = quasibinomial(), control = exact), NULL)
 all$stratum[all$stratum == 0 & all$psu == 0] <- 99
 lonely <- svydesign(~psu, strata = ~stratum, weights = ~w, nest = TRUE, data = all)[kept, ]
 show("lonely.error", SE(svymean(~total, lonely)))

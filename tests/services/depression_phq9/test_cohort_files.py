@@ -44,6 +44,16 @@ WRITERS = {
         path, QUESTIONS, [[f"{a + 1} = {ANSWER_WORDS[a].lower()}" for a in row] for row in ANSWERS]
     ),
     "sas": lambda path: pyreadstat.write_xport(pd.DataFrame(ANSWERS, columns=ITEM_NAMES), path),
+    "a row for each item": lambda path: write_csv(
+        path,
+        ["Patient ID", "Instrument", "Item", "Response"],
+        [
+            [person, scale, item + 1, WORDS[person][item] if scale == "PHQ-9" else "Not at all"]
+            for scale, items in (("GAD-7", 7), ("PHQ-9", 9))
+            for item in range(items)
+            for person in range(60)
+        ],
+    ),
     "qualtrics": qualtrics,
     "spss": spss,
     "workbook": workbook,
@@ -112,8 +122,59 @@ def test_doubtful_designs_are_pointed_out(analyse, tmp_path):
     columns = {"participant_id": [*range(30)] * 2, "svy_weight": AGES, "phq9_total": [0] * 60}
     cohort = analyse(write_survey(tmp_path / "s.csv", ANSWERS, **columns))
     assert {"weight_not_used", "repeated_respondents", "total_mismatch"} <= codes(cohort)
-    assert "weight_not_used" not in codes(
-        analyse(write_survey(tmp_path / "s.csv", ANSWERS, weight_kg=AGES))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "advised"),
+    [
+        *((name, AGES + 40, False) for name in ("weight", "Wt", "weight_kg", "baseline_weight")),
+        ("weight", AGES / 40, True),
+        ("weight", AGES * 1000, True),
+    ],
+)
+def test_body_weight_is_no_survey_weight(analyse, tmp_path, name, values, advised):
+    cohort = analyse(write_survey(tmp_path / "s.csv", ANSWERS, **{name: values}))
+    assert ("weight_not_used" in codes(cohort)) == advised
+
+
+def test_an_enrolment_row_holds_for_the_persons_visits(analyse, tmp_path):
+    rows = [
+        row
+        for at, (age, form) in enumerate(zip(AGES, ANSWERS, strict=True))
+        for row in (
+            [at, "week_12_arm_1", "", "", *form],
+            [at, "enrol_arm_1", age, at % 2, *[""] * 9],
+        )
+    ]
+    file = write_csv(
+        tmp_path / "s.csv", ["record_id", "redcap_event_name", "age", "sex", *ITEM_NAMES], rows
+    )
+    cohort = analyse(file, subset=["age>=30"])
+    assert (cohort.n, cohort.columns.group_by) == ((AGES >= 30).sum(), ["age", "sex"])
+    assert (cohort.left_out[0].reason, cohort.self_harm.unanswered) == ("no_form", 0)
+
+
+def test_a_phq8_is_scored_as_one(analyse, tmp_path):
+    file = write_csv(tmp_path / "s.csv", [*ITEM_NAMES[:8], "sex"], np.c_[ANSWERS[:, :8], AGES % 2])
+    cohort = analyse(file)
+    assert (cohort.method.instrument, cohort.self_harm.unanswered) == ("phq8", 60)
+    assert cohort.total.mean.estimate == pytest.approx(ANSWERS[:, :8].sum() / 60)
+    assert "phq8" in codes(cohort)
+
+
+@pytest.mark.parametrize("last", ["The last question", "SI", "Q9"])
+def test_an_item_9_that_is_not_recognised_does_not_make_a_phq8(analyse, tmp_path, last):
+    with pytest.raises(Problem, match="column 9 may be item 9"):
+        analyse(write_csv(tmp_path / "s.csv", [*ITEM_NAMES[:8], last], ANSWERS))
+
+
+def test_other_words_need_a_map(analyse, tmp_path):
+    own = np.array(["Never", "Sometimes", "Often", "Always"])[ANSWERS]
+    file = write_survey(tmp_path / "s.csv", own)
+    with pytest.raises(Problem, match="answer_map"):
+        analyse(file)
+    assert (
+        counts(analyse(file, answer_map=['{"sometimes": 1, "OFTEN": 2}', "Always=3"])) == EXPECTED
     )
 
 
@@ -146,6 +207,9 @@ def test_subsets(analyse, tmp_path, subset, kept):
         ({"group_by": ["town"]}, "missing_column"),
         ({"weight": "site"}, "invalid_cell"),
         ({"cluster": "site"}, "invalid_design"),
+        ({"continuous": ["site"]}, "invalid_cell"),
+        ({"reference": ["age=ancient"]}, "invalid_reference"),
+        ({"reference": ["site=North"]}, "invalid_reference"),
         ({"items": ITEM_NAMES[:8]}, "invalid_items"),
     ],
 )
@@ -162,7 +226,7 @@ def test_a_request_that_does_not_fit_the_file_is_refused(analyse, tmp_path, opti
     [
         ("studentlife_phq9.csv", [], 84, 15),
         ("mendeley_students_5th_edition.csv", [], 682, 321),
-        ("malaysia_ukm_students.csv", [f"D{item}" for item in range(1, 10)], 223, 80),
+        ("malaysia_ukm_students.csv", ["D1 to D9"], 223, 80),
         ("DPQ_I.xpt", [], 5134, 415),
     ],
 )

@@ -91,6 +91,63 @@ def test_regression_and_marginal_means(r, cohorts, kind):
     assert means["b", "total"] + means["b", "item_3"] == r[f"{kind}.marginal"]
 
 
+@pytest.fixture(scope="module")
+def chosen(analyse, file):
+    designs = {"weights_only": {"weight": "w"}, "simple": {}}
+    designs["survey"] = {"weight": "w", "strata": "stratum", "cluster": "psu"}
+    choices = COMMON | {"continuous": ["age"], "reference": ["site=B"]}
+    return {kind: analyse(file, **choices, **design) for kind, design in designs.items()}
+
+
+@pytest.mark.parametrize("kind", ["simple", "survey", "weights_only"])
+def test_odds_ratios(r, chosen, kind):
+    logistic = chosen[kind].logistic
+    names = [(row.factor, row.level, row.reference) for row in logistic.odds_ratios]
+    assert names == [
+        ("age", None, None),
+        ("sex", "male", "female"),
+        *(("site", s, "b") for s in "ac"),
+    ]
+    ratios = [getattr(row, name) for name in ("crude", "adjusted") for row in logistic.odds_ratios]
+    assert [figure for ratio in ratios for figure in (*bounds(ratio), ratio.p)] == r[f"{kind}.odds"]
+    assert [term.p for term in logistic.terms] == r[f"{kind}.odds_terms"]
+
+
+@pytest.mark.parametrize("kind", ["simple", "survey"])
+def test_table_1_and_a_regression_with_the_callers_choices(r, chosen, kind):
+    cohort = chosen[kind]
+    age, sex, _ = cohort.table_1
+    shares = [row.from_10.share for row in sex.rows]
+    ill = age.rows[0].from_10
+    assert [ill.mean, ill.sd, age.p, *shares, sex.p] == r[f"{kind}.table_1"]
+    assert sum(row.overall.n for row in sex.rows) + sex.missing[0] == cohort.n
+    rows = cohort.regression.coefficients
+    assert [*(c.estimate for c in rows), *(c.standard_error for c in rows)] == r[
+        f"{kind}.continuous"
+    ]
+
+
+def test_a_level_with_no_case_has_no_ratio_and_spoils_no_other(analyse, tmp_path):
+    cases = {"a": (10, 30), "b": (20, 20), "c": (0, 15)}
+    people = [(s, ill) for s, counts in cases.items() for ill in np.repeat([2, 0], counts)]
+    sites, answers = zip(*((site, [ill] * 9) for site, ill in people), strict=True)
+    file = write_survey(tmp_path / "s.csv", answers, site=sites)
+    cohort = analyse(file, group_by=["site"])
+    b, c = cohort.logistic.odds_ratios
+    assert (b.crude.estimate, c.crude, c.adjusted) == (pytest.approx(3), None, None)
+    assert "separation" in [warning.code for warning in cohort.warnings]
+    from_c = analyse(file, group_by=["site"], reference=["site=c"]).logistic
+    assert [row.crude for row in from_c.odds_ratios] == [None, None]
+
+
+def test_a_covariate_that_tells_the_outcome_has_no_ratio(analyse, tmp_path):
+    rng = np.random.default_rng(0)
+    answers = made_up_answers(rng.normal(size=200), rng)
+    file = write_survey(tmp_path / "s.csv", answers, copy=answers.sum(axis=1))
+    logistic = analyse(file, continuous=["copy"]).logistic
+    assert not any(row.crude or row.adjusted for row in logistic.odds_ratios)
+
+
 def test_effect_sizes(r, cohorts):
     regression = cohorts["simple"].regression
     sizes = [regression.r_squared, *(term.partial_eta_squared for term in regression.terms)]
@@ -125,7 +182,7 @@ def test_weights_alone_and_a_stratum_with_one_cluster(r, analyse, file):
         min_size=1,
         max_size=25,
     ),
-    st.sampled_from([{}, {"weight": "w"}, {"cluster": "c", "strata": "a"}]),
+    st.sampled_from([{}, {"weight": "w"}, {"cluster": "c", "strata": "a"}, {"continuous": ["b"]}]),
 )
 def test_a_tiny_or_degenerate_file_gets_figures_or_a_refusal(analyse, file, rows, design):
     answers, a, b, c, w = zip(*rows, strict=True)

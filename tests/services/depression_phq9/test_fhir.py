@@ -191,3 +191,31 @@ def test_a_response_that_fails_its_schema_still_shows_item_9(send):
 
     named = [{"linkId": name, "answer": [{"valueInteger": 1}]} for name in "abcdefghi"]
     assert send(named, 422, link_ids=list("abcdefghi"), status="done")["self_harm"] is True
+
+
+def test_a_body_of_many_empty_items_is_refused_before_it_is_built(send):
+    assert send([{}] * 30_000, 413)["code"] == "body_too_large"
+
+
+def test_a_batch_of_responses_accounts_for_each(batch, tmp_path):
+    def response(name, items, status="completed"):
+        return {
+            "resourceType": "QuestionnaireResponse",
+            "id": name,
+            "status": status,
+            "item": items,
+        }
+
+    other = [{"linkId": "69725-0", "answer": [{"valueInteger": 1}]}]
+    resources = [
+        response("good", coded_items()),
+        response("twice", coded_items()[:1] + coded_items()),
+        response("gad", other),
+        response("void", coded_items(), "entered-in-error"),
+        {"resourceType": "Patient", "id": "a"},
+    ]
+    (tmp_path / "f.ndjson").write_text("\n".join(map(json.dumps, resources)))
+    good, twice, end = batch(tmp_path / "f.ndjson")
+    assert (good["id"], good["result"]["total"]) == ("good", 12)
+    assert (twice["error"]["code"], twice["error"]["self_harm"]) == ("duplicate_item", True)
+    assert [w["code"] for w in end["warnings"]] == ["other_questionnaires", "entered_in_error"]

@@ -1,18 +1,17 @@
 """What the PHQ-9 recipes share. Both make `phq9/estimate`, so both are judged on its task."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
-from pydantic import Field
 
 from core.manifest import Manifest
 from services.depression_phq9 import model
-from services.depression_phq9.features import Forms
+from services.depression_phq9.features import Forms, answer_codes
 from services.depression_phq9.instrument import ITEMS, SEVERITIES, TOP_TOTAL, UNANSWERED
 from services.depression_phq9.model import Estimator, total_ranges
-from services.depression_phq9.surveys.coding import CODING_HELP, ITEMS_HELP, Coding
+from services.depression_phq9.surveys.options import AnswerOptions
 from trainer.recipes.base import Evaluation, Fitted, Recipe, RecipeOptions
 from trainer.recipes.depression_phq9 import metrics
 from trainer.recipes.depression_phq9.data import People
@@ -25,6 +24,25 @@ SAMPLES: list[Any] = [
     [2, 2, None, 3, None, None, 1, None, 1],
     [3, 3, 3, 2, 3, 2, 2, 1, None],
 ]
+# Made-up forms whose missing answers could fall on either side of 10, and whether they will.
+_BEHAVIOURS: dict[str, tuple[bool, list[list[int | None]]]] = {
+    "five answers of 0 point to a total under 10": (
+        False,
+        [
+            [0, 0, 0, 0, 0, None, None, None, None],
+            [None, None, None, None, 0, 0, 0, 0, 0],
+            [0, None, 0, None, 0, None, 0, None, 0],
+        ],
+    ),
+    "high answers that add up to 9 point to 10 or more": (
+        True,
+        [
+            [2, 2, 2, 2, 1, None, None, None, None],
+            [None, None, None, None, 2, 2, 2, 2, 1],
+            [2, None, 3, None, 2, None, 2, None, 0],
+        ],
+    ),
+}
 COLUMNS = {
     "nine items": "Found as for /v1/phq9/cohort, or named by `items`. Complete forms are used.",
     "age, sex, education, income, marital_status": "Optional; as in /estimate, or NHANES's.",
@@ -33,9 +51,8 @@ COLUMNS = {
 }
 
 
-class SurveyOptions(RecipeOptions):
-    items: list[str] = Field(default=[], max_length=ITEMS, description=ITEMS_HELP)
-    coding: Coding | None = Field(default=None, description=CODING_HELP)
+class SurveyOptions(RecipeOptions, AnswerOptions):
+    pass
 
 
 Options = TypeVar("Options", bound=SurveyOptions)
@@ -58,6 +75,17 @@ class EstimateRecipe(Recipe[Options, People, Estimator]):
 
     def load(self, folder: Path, manifest: Manifest) -> Estimator:
         return model.load(folder, manifest)
+
+    def behaviours(self, served: Estimator) -> Mapping[str, float]:
+        shares = {}
+        for name, (is_positive, forms) in _BEHAVIOURS.items():
+            found = served.predict(Forms.from_answers(answer_codes(forms))).positive > 0.5
+            shares[name] = float((found == is_positive).mean())
+        return shares
+
+    def outputs(self, served: Estimator) -> Collection[str]:
+        read = {"text": served.reads_text, "image": served.reads_images}
+        return {name for name, is_read in read.items() if is_read}
 
     def evaluate(self, served: Estimator, held_out: People) -> Evaluation:
         return self._on_incomplete_forms(lambda forms: served.predict(forms).bands, held_out)

@@ -1,5 +1,6 @@
 """Training data: complete forms, from which answers are hidden."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,14 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Problem
-from core.tables import Row, Table, open_table
+from core.tables import Row, Table
 from services.depression_phq9.demographics import LEVELS, TRAITS, Trait, trait_level
 from services.depression_phq9.features import Forms, blank_images, decode_image
-from services.depression_phq9.instrument import ITEMS, UNANSWERED
+from services.depression_phq9.instrument import ITEMS, SEVERITIES, UNANSWERED
 from services.depression_phq9.model import BAND
-from services.depression_phq9.surveys.coding import Coding, read_answers, read_mark
+from services.depression_phq9.surveys.coding import UNREADABLE, mark_reader, read_answers
 from services.depression_phq9.surveys.columns import Column, Value, fill, read_value
-from services.depression_phq9.surveys.layout import header_signs, item_columns, respondent_columns
+from services.depression_phq9.surveys.layout import item_columns
+from services.depression_phq9.surveys.opening import open_survey
+from services.depression_phq9.surveys.options import AnswerOptions
+from services.depression_phq9.surveys.people import (
+    is_redcap,
+    respondent_columns,
+    share_within_people,
+)
+from trainer.recipes.rows import Rows
 
 FEWEST_FORMS = 100
 HELD_OUT_SHARE = 0.2
@@ -59,9 +68,9 @@ def hide(forms: Forms, counts: int | NDArray[np.int64], rng: np.random.Generator
 
 
 def read_people(
-    files: Sequence[Path], items: Sequence[str], coding: Coding | None, with_media: bool = False
+    files: Sequence[Path], options: AnswerOptions, account: Rows, with_media: bool = False
 ) -> People:
-    parts = [read_complete_forms(file, items, coding, with_media) for file in files]
+    parts = [read_complete_forms(file, options, account, with_media) for file in files]
     forms = Forms.join([part.forms for part in parts])
     if len(forms) < FEWEST_FORMS:
         detail = f"Training needs {FEWEST_FORMS} complete forms, and the data has {len(forms)}."
@@ -73,14 +82,15 @@ def read_people(
 
 
 def read_complete_forms(
-    file: Path, items: Sequence[str], coding: Coding | None, with_media: bool = False
+    file: Path, options: AnswerOptions, account: Rows, with_media: bool = False
 ) -> People:
-    with open_table(file, expect=header_signs(items)) as table:
+    with open_survey(file, options) as survey:
+        table, read_mark = survey.table, mark_reader(options.answer_map)
 
         def texts(index: int | None) -> Column[str] | None:
             return None if index is None else Column(table, index, Table.text)
 
-        answers = [Column(table, index, read_mark) for index in item_columns(table, items)]
+        answers = [Column(table, index, read_mark) for index in item_columns(table, options.items)]
         found = {trait: table.find(*trait.columns) for trait in TRAITS}
         traits = {t: Column(table, i, read_value) for t, i in found.items() if i is not None}
         ids = texts(next(iter(respondent_columns(table)), None))
@@ -88,12 +98,24 @@ def read_complete_forms(
         text = texts(table.find("text")) if with_media else None
         image_index = table.find("image") if with_media else None
         image = None if image_index is None else Column(table, image_index, _read_image)
-        rows = fill(table, [*answers, *traits.values(), *filter(None, [ids, cycles, text, image])])
+        rows = fill(table, [*answers, *traits.values(), ids, cycles, text, image])
 
     def by_row(column: Column[str] | None) -> NDArray[np.object_]:
         return column.expand(column.values, object) if column else np.full(len(rows), "", object)
 
-    codes = read_answers(answers, rows, coding)[0].astype(np.int64)
+    codes = read_answers([answers], rows, options.coding)[0].astype(np.int64, order="C")
+    complete, empty = codes.max(axis=1) < UNANSWERED, (codes == UNANSWERED).all(axis=1)
+    if ids:
+        share_within_people(traits.values(), ids.groups(str), empty | is_redcap(table))
+    unreadable = int((codes == UNREADABLE).any(axis=1).sum())
+    account.read += len(rows)
+    account.dropped += Counter(
+        {
+            "a cell that is not an answer": unreadable,
+            "an incomplete form": int((~complete).sum()) - unreadable,
+        }
+    )
+    account.labels.update(SEVERITIES[band] for band in BAND[codes[complete].sum(axis=1)])
     forms = Forms(
         codes,
         _demographics(traits, len(rows)),
@@ -102,7 +124,7 @@ def read_complete_forms(
     )
     if forms.images is not None and not forms.images.any():
         forms = replace(forms, images=None)
-    return People(forms, by_row(ids), by_row(cycles))[codes.max(axis=1) < UNANSWERED]
+    return People(forms, by_row(ids), by_row(cycles))[complete]
 
 
 def _demographics(columns: dict[Trait, Column[Value]], size: int) -> NDArray[np.float32]:

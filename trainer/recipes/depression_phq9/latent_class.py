@@ -44,7 +44,7 @@ class LatentClassRecipe(EstimateRecipe[SurveyOptions]):
         return {"classes": 32, "smoothing": 0.3, "demographic_weight": 0.5}
 
     def read(self, files: Sequence[Path]) -> People:
-        return read_people(files, self.options.items, self.options.coding)
+        return read_people(files, self.options, self.rows)
 
     def prepare(self, development: People, context: Context) -> tuple[People, People]:
         return development.split(context.seed)

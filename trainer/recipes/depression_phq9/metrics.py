@@ -55,7 +55,7 @@ def confusion_matrix(probabilities: Floats, bands: Labels) -> Labels:
 
 def paper_metrics(probabilities: Floats, bands: Labels) -> dict[str, float]:
     """The paper's ten. Those of one band against the rest are averaged over the bands present."""
-    from sklearn.metrics import matthews_corrcoef, roc_auc_score
+    from sklearn.metrics import matthews_corrcoef, precision_recall_fscore_support, roc_auc_score
 
     matrix, present = confusion_matrix(probabilities, bands), np.unique(bands)
     hits = matrix.diagonal()[present]
@@ -65,12 +65,15 @@ def paper_metrics(probabilities: Floats, bands: Labels) -> dict[str, float]:
     def mean(part: Labels, whole: Labels) -> float:
         return float(np.mean(part / np.maximum(whole, 1)))
 
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        bands, probabilities.argmax(axis=1), labels=present, average="macro", zero_division=0
+    )
     areas = [roc_auc_score(bands == b, probabilities[:, b]) for b in present if len(present) > 1]
     return {
         "accuracy": float(hits.sum() / len(bands)),
-        "precision": mean(hits, called),
-        "recall": mean(hits, actual),
-        "f1": mean(2 * hits, actual + called),
+        "precision": float(precision),
+        "recall": float(recall),
+        "f1": float(f1),
         "specificity": mean(rejections, len(bands) - actual),
         "mcc": float(matthews_corrcoef(bands, probabilities.argmax(axis=1))),
         "auc": float(np.mean(areas or 0.5)),

@@ -1,6 +1,7 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
-from sklearn.metrics import precision_recall_fscore_support
 
 from core.errors import Problem
 from tests.support.surveys import made_up_answers, write_survey
@@ -9,6 +10,7 @@ from trainer.recipes.depression_phq9 import metrics
 from trainer.recipes.depression_phq9.base import SurveyOptions
 from trainer.recipes.depression_phq9.latent_class import LatentClassRecipe
 
+STARTER = Path(__file__).parents[4] / "trainer/starters/phq9/estimate"
 RECIPE = LatentClassRecipe(SurveyOptions())
 rng = np.random.default_rng(0)
 ANSWERS = made_up_answers(rng.normal(size=1500), rng)
@@ -44,18 +46,30 @@ def test_no_person_is_on_both_sides_of_the_split(tmp_path, cycles):
     assert len(development.ids) > len(held_out.ids) > 250
 
 
+def test_every_row_is_accounted_for(tmp_path):
+    recipe = LatentClassRecipe(SurveyOptions(answer_map=["Often=3"]))
+    odd = [["Often"] * 9, ["?", *[0] * 8], ["", *[0] * 8]]
+    recipe.read([write_survey(tmp_path / "s.csv", [*odd, *[[0] * 9] * 100])])
+    assert (recipe.rows.read, list(recipe.rows.dropped.values())) == (103, [1, 1])
+    assert recipe.rows.labels == {"minimal": 100, "severe": 1}
+
+
+def test_the_starter_keeps_every_behaviour(tmp_path):
+    RECIPE.export(STARTER / "weights", None, tmp_path)
+    served = RECIPE.load(tmp_path, None)
+    assert set(RECIPE.behaviours(served).values()) == {1.0}
+    assert not RECIPE.outputs(served)
+
+
 def test_too_few_complete_forms_are_refused(tmp_path):
     with pytest.raises(Problem, match="needs 100 complete forms, and the data has 99"):
         RECIPE.read([write_survey(tmp_path / "s.csv", [*ANSWERS[:99], [9] * 9])])
 
 
-def test_the_papers_metrics_agree_with_scikit_learn():
-    bands = rng.integers(0, 5, 400)
-    probabilities = rng.dirichlet(np.ones(5), 400) + 0.3 * np.eye(5)[bands]
-    found = metrics.paper_metrics(probabilities, bands)
-    expected = precision_recall_fscore_support(bands, probabilities.argmax(1), average="macro")
-    assert [found["precision"], found["recall"], found["f1"]] == pytest.approx(expected[:3])
-    assert found["fpr"] + found["specificity"] == pytest.approx(1)
+def test_the_papers_rates_average_each_band_against_the_rest():
+    found = metrics.paper_metrics(np.eye(5)[[0, 0, 1, 1]], np.array([0, 1, 1, 1]))
+    rates = [found[name] for name in ("specificity", "npv", "fpr", "fnr")]
+    assert rates == pytest.approx([5 / 6, 3 / 4, 1 / 6, 1 / 6])
 
 
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():

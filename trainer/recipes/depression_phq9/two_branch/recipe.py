@@ -65,7 +65,7 @@ class TwoBranchRecipe(EstimateRecipe[TwoBranchOptions]):
         return {"epochs": self.options.max_epochs, "batch_size": 64, "learning_rate": 0.005}
 
     def read(self, files: Sequence[Path]) -> People:
-        return read_people(files, self.options.items, self.options.coding, with_media=True)
+        return read_people(files, self.options, self.rows, with_media=True)
 
     def prepare(self, development: People, context: Context) -> list["Examples"]:
         from safetensors.torch import load_file, save_file

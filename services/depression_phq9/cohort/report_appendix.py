@@ -1,29 +1,24 @@
-"""The part of a cohort's report that compares groups."""
+"""The appendix of a cohort's report: the paper's tables, item by item."""
 
 from itertools import chain
 
 from core.reports import Report
 from services.depression_phq9.cohort import plots
 from services.depression_phq9.cohort.notation import (
-    ABSENT,
     factor_name,
     group,
-    interval,
-    number,
     outcome,
-    p_value,
-    percent,
     test_cells,
     words,
 )
 from services.depression_phq9.cohort.results import CohortReply, Crosstab, Manova, Regression
+from services.depression_phq9.documents.numbers import ABSENT, count, interval, number
 
 _TEST_HEADER = ("df", "p", "Adjusted p")
 
 
-def add_comparisons(report: Report, cohort: CohortReply) -> None:
-    if cohort.groups:
-        _add_groups(report, cohort)
+def add_appendix(report: Report, cohort: CohortReply) -> None:
+    _add_items(report, cohort)
     if cohort.chi_square:
         _add_chi_square(report, cohort.chi_square)
     if cohort.manova:
@@ -36,20 +31,28 @@ def add_comparisons(report: Report, cohort: CohortReply) -> None:
         _add_crosstabs(report, cohort.chi_square)
 
 
-def _add_groups(report: Report, cohort: CohortReply) -> None:
-    report.heading("Groups")
+def _add_items(report: Report, cohort: CohortReply) -> None:
+    report.heading("Appendix: items")
     rows = [
-        (group(g.factor, g.level), f"{g.n:,}", percent(g.prevalence), interval(g.mean_total))
-        for g in cohort.groups
+        (outcome(f"item_{item.item}"), count(item.n), interval(item.mean), number(item.sd))
+        for item in cohort.items
     ]
-    report.table(("Group", "n", "10 or more, %", "Mean total"), rows)
-    with report.figure("Prevalence by group.", height=plots.intervals_height(len(rows))) as figure:
-        shares = [(g.factor, g.level, g.prevalence) for g in cohort.groups]
-        plots.draw_intervals(figure, shares, "Total of 10 or more", percent=True)
+    report.table(("Item", "n", "Mean (95% CI)", "SD"), rows)
+    with report.figure("Answers to each item.") as figure:
+        plots.draw_items(figure, cohort.items)
+    if found := cohort.reliability:
+        bounds = f" ({number(found.low, 3)} to {number(found.high, 3)})" if found.low else ""
+        pairs = zip(found.item_rest_correlations, found.alpha_without_item, strict=True)
+        report.table(
+            ("Item", "Correlation with the rest", "Alpha without it"),
+            [(outcome(f"item_{i}"), number(r), number(a, 3)) for i, (r, a) in enumerate(pairs, 1)],
+            f"Cronbach's alpha is {number(found.cronbach_alpha, 3)}{bounds}, "
+            f"over {found.n:,} complete forms.",
+        )
 
 
 def _add_chi_square(report: Report, tables: list[Crosstab]) -> None:
-    report.heading("Tests of association")
+    report.heading("Appendix: tests of association")
     statistic = "Rao-Scott F" if tables[0].method == "rao_scott" else "Chi-square"
     for factor in dict.fromkeys(table.factor for table in tables):
         own = [table for table in tables if table.factor == factor]
@@ -63,7 +66,7 @@ def _add_chi_square(report: Report, tables: list[Crosstab]) -> None:
 
 
 def _add_manova(report: Report, results: list[Manova], ignores_design: bool) -> None:
-    report.heading("MANOVA over the items" + " (unweighted)" * ignores_design)
+    report.heading("Appendix: MANOVA" + " (unweighted)" * ignores_design)
     for result in results:
         tests = {
             "Pillai's trace": result.pillai,
@@ -80,12 +83,12 @@ def _add_manova(report: Report, results: list[Manova], ignores_design: bool) -> 
 
 
 def _add_marginal_means(report: Report, cohort: CohortReply) -> None:
-    report.heading("Estimated marginal means")
+    report.heading("Appendix: marginal means")
     means = cohort.marginal_means
     if totals := [(m.factor, m.level, m) for m in means if m.outcome == "total"]:
-        caption = "The mean total, adjusted for the other factors."
+        caption = "The estimated marginal mean of the total, adjusted for the other factors."
         with report.figure(caption, height=plots.intervals_height(len(totals))) as figure:
-            plots.draw_intervals(figure, totals, "PHQ-9 total")
+            plots.draw_intervals(figure, totals, "Total")
     for factor in dict.fromkeys(mean.factor for mean in means):
         cells = {(m.outcome, m.level): interval(m) for m in means if m.factor == factor}
         outcomes, levels = (list(dict.fromkeys(keys)) for keys in zip(*cells, strict=True))
@@ -94,19 +97,7 @@ def _add_marginal_means(report: Report, cohort: CohortReply) -> None:
 
 
 def _add_regression(report: Report, regression: Regression) -> None:
-    report.heading("Regression of the total")
-    rows = [
-        (
-            group(c.factor, c.level) if c.factor and c.level else "Intercept",
-            words(c.reference or ""),
-            interval(c),
-            number(c.t),
-            p_value(c.p),
-        )
-        for c in regression.coefficients
-    ]
-    caption = f"n = {regression.n:,}, R² = {number(regression.r_squared, 3)}."
-    report.table(("Term", "Compared with", "Coefficient", "t", "p"), rows, caption)
+    report.heading("Appendix: regression terms")
     report.table(
         ("Factor", "F", *_TEST_HEADER, "Partial eta squared"),
         [
@@ -117,7 +108,7 @@ def _add_regression(report: Report, regression: Regression) -> None:
 
 
 def _add_crosstabs(report: Report, tables: list[Crosstab]) -> None:
-    report.heading("Crosstabs")
+    report.heading("Appendix: crosstabs")
     report.paragraph("Each cell has its count and, in brackets, its share of the row.")
     for name in dict.fromkeys(table.outcome for table in tables):
         own = [table for table in tables if table.outcome == name]
@@ -128,6 +119,6 @@ def _add_crosstabs(report: Report, tables: list[Crosstab]) -> None:
         for table in own:
             for level, counts, shares in zip(table.levels, table.counts, table.shares, strict=True):
                 cells = zip(table.categories, counts, shares, strict=True)
-                text = {category: f"{count:,} ({share:.1%})" for category, count, share in cells}
-                rows.append((group(table.factor, level), *(text.get(c, 0) for c in categories)))
+                text = {category: f"{n:,} ({share:.1%})" for category, n, share in cells}
+                rows.append((group(table.factor, level), *(text.get(c, "0") for c in categories)))
         report.table(("Group", *map(words, categories)), rows, f"{outcome(name)}.")

@@ -1,0 +1,1 @@
+"""What the cohort's and the outcomes' reports share: notation, closing pages, and file formats."""
