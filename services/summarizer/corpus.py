@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from core.errors import Problem
+from core.schemas import Notice
 from core.tables import Row, Table, open_table
 
 TEXT_COLUMNS = ("text", "article", "document", "content", "body", "teks", "artikel", "isi")
@@ -28,15 +29,18 @@ class Article:
     extract: str | None = None
     """The sentences that the data set marks as the summary's, if it does."""
     id: str | None = None
+    genre: str | None = None
 
 
-def read_articles(paths: Iterable[Path], limit: int | None = None) -> list[Article]:
+def read_articles(
+    paths: Iterable[Path], limit: int | None = None, notices: list[Notice] | None = None
+) -> list[Article]:
     """A folder stands for the JSON files in it, as Liputan6 keeps one for each article."""
     articles: list[Article] = []
     for path in paths:
         for file in sorted(path.rglob("*.json*")) if path.is_dir() else [path]:
             try:
-                articles += read_file(file, limit and limit - len(articles))
+                articles += read_file(file, limit and limit - len(articles), notices)
             except Problem as problem:
                 detail = f"{file.name}: {problem.detail}"
                 raise Problem(problem.status, problem.code, detail, "/file") from None
@@ -47,16 +51,25 @@ def read_articles(paths: Iterable[Path], limit: int | None = None) -> list[Artic
     return articles
 
 
-def read_file(source: Path | BinaryIO, limit: int | None = None) -> list[Article]:
+def read_file(
+    source: Path | BinaryIO, limit: int | None = None, notices: list[Notice] | None = None
+) -> list[Article]:
+    """What was assumed about the file is added to `notices`."""
     with open_table(source, expect=COLUMNS) as table:
         articles = list(islice(_articles(table), limit))
+        if notices is not None:
+            notices += [notice for notice in table.notices if notice not in notices]
     if not articles:
         raise Problem(422, "empty_file", "The file holds no article.", "/file")
     return articles
 
 
-def text_reader(table: Table) -> Callable[[Row], str]:
+def text_reader(table: Table, name: str | None = None) -> Callable[[Row], str]:
     """What gives a row's text. A text cell is returned untouched, so that offsets hold for it."""
+    if name is not None:
+        if (named := table.find(name)) is None:
+            raise Problem(422, "missing_column", "The file has no such column.", "/text_column")
+        return lambda row: row.cells[named]
     tokenised = table.find(*TOKENISED_COLUMNS)
     if tokenised is None or table.find(*TEXT_COLUMNS) is not None:
         column = table.require(*TEXT_COLUMNS)
@@ -68,6 +81,7 @@ def _articles(table: Table) -> Iterator[Article]:
     text_of = text_reader(table)
     summary_column = table.require(*SUMMARY_COLUMNS)
     title, name = table.find(*TITLE_COLUMNS), table.find("id")
+    genre = table.find("genre")
     sentences = table.find("sentences", *TOKENISED_COLUMNS)
     labels = table.find("extractive", "extractive_summary", "gold_labels")
     for row in table:
@@ -81,9 +95,8 @@ def _articles(table: Table) -> Iterator[Article]:
         extract = None
         if sentences is not None and labels is not None and table.text(row, labels):
             extract = _extract(table, row, sentences, labels)
-        yield Article(
-            text, summary, table.text(row, title) or None, extract, table.text(row, name) or None
-        )
+        heading, key, kind = (table.text(row, one) or None for one in (title, name, genre))
+        yield Article(text, summary, heading, extract, key, kind)
 
 
 def _extract(table: Table, row: Row, sentence_column: int, label_column: int) -> str | None:

@@ -10,6 +10,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from services.summarizer.document import Document, Floats
+from services.summarizer.features import keyness
+from services.summarizer.lexicon import LEXICONS
+from services.summarizer.rarity import RAREST
 
 USES = (1, 2)
 
@@ -24,7 +27,9 @@ class Coverage(BaseModel):
     def chances(self, document: Document, scores: Floats) -> Floats:
         """A row for each term of the vocabulary, and a column for each of `USES`."""
         features = term_features(document, scores, self.common_words)
-        log_odds: Floats = features @ np.array(self.weights).T
+        weights = np.array(self.weights)
+        # A forest of an earlier release has weights for the first features only.
+        log_odds: Floats = features[:, : weights.shape[1]] @ weights.T
         return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
@@ -48,4 +53,20 @@ def term_features(document: Document, scores: Floats, common_words: dict[str, fl
             np.where(np.isnan(prior), 0, prior),
         ]
     )
-    return np.concatenate([shared, shared * ~document.content]).T
+    spoken, function = float(document.is_spoken), ~document.content
+    general = np.array(
+        [
+            document.zipf,
+            document.zipf * shared[1],
+            document.zipf <= RAREST,
+            keyness(document),
+            document.among(document.title) & document.content,
+            shared[1] * shared[7],
+            np.full(size, spoken),
+            spoken * shared[1],
+            spoken * document.zipf,
+            spoken * function,
+            spoken * document.among(LEXICONS[document.language].personal),
+        ]
+    )
+    return np.concatenate([shared, shared * function, general]).T

@@ -10,7 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Problem
+from services.summarizer.furniture import blank_furniture, is_notice
+from services.summarizer.layout import is_law
 from services.summarizer.lexicon import LEXICONS, Language
+from services.summarizer.rarity import zipf
 from services.summarizer.sentences import Sentence, is_finished, split
 from services.summarizer.words import terms, tokens
 
@@ -18,15 +21,27 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Integers = NDArray[np.intp]
 
+LONGEST_HEADING = 12
+COMMON_WORD = 4.3
+
 
 def initials_are(test: Callable[[str], bool], words: Collection[str]) -> Flags:
     return np.frombuffer(bytes(map(test, map(itemgetter(0), words))), np.bool_)
+
+
+def own_sentences(text: str, language: Language) -> list[tuple[Sentence, list[str]]]:
+    """The sentences that are not furniture, with their tokens."""
+    found = [(one, tokens(one.wording)) for one in split(blank_furniture(text), language)]
+    return [(one, words) for one, words in found if not is_notice(one.wording, words)]
 
 
 @dataclass(frozen=True)
 class Document:
     language: Language
     sentences: list[Sentence]
+    """Those of the piece itself, without its furniture."""
+    is_law: bool
+    given_title: str | None
     title: frozenset[str]
     """The terms of the title, or of the first sentence when there is none."""
     vocabulary: dict[str, int]
@@ -40,10 +55,13 @@ class Document:
 
     @classmethod
     def read(cls, text: str, language: Language, title: str | None = None) -> "Document":
-        sentences = split(text, language)
-        if not sentences:
+        """A text of nothing but furniture is read as it is."""
+        found = own_sentences(text, language) or [
+            (one, tokens(one.wording)) for one in split(text, language)
+        ]
+        if not found:
             raise Problem(422, "no_sentences", "The text holds no sentence.", "/text")
-        by_sentence = [tokens(sentence.text) for sentence in sentences]
+        sentences, by_sentence = zip(*found, strict=True)
         cased = list(chain.from_iterable(by_sentence))
         spellings = dict(zip(dict.fromkeys(cased), count()))
         spelling = np.fromiter(map(spellings.__getitem__, cased), np.intp, len(cased))
@@ -52,8 +70,10 @@ class Document:
         lengths = [len(sentence) for sentence in by_sentence]
         return cls(
             language=language,
-            sentences=sentences,
-            title=frozenset(terms(title or sentences[0].text)),
+            sentences=list(sentences),
+            is_law=is_law(text),
+            given_title=title,
+            title=frozenset(terms(title or sentences[0].wording)),
             vocabulary=vocabulary,
             term=np.fromiter(map(vocabulary.__getitem__, lowered), np.intp)[spelling],
             owner=np.repeat(np.arange(len(sentences)), lengths),
@@ -77,7 +97,7 @@ class Document:
 
     @cached_property
     def finished(self) -> Flags:
-        return np.array([is_finished(sentence.text) for sentence in self.sentences])
+        return np.array([is_finished(sentence.wording) for sentence in self.sentences])
 
     @cached_property
     def frequency(self) -> Integers:
@@ -112,15 +132,46 @@ class Document:
         return proper
 
     @cached_property
+    def is_name(self) -> Flags:
+        """For each term, whether it always has a capital, and is not a common opening word."""
+        always = np.bincount(self.term, self.capitalised) == self.frequency
+        inside = np.bincount(self.term, self.proper) > 0
+        names: Flags = always & self.content & (inside | (self.zipf < COMMON_WORD))
+        return names & ~self.among(LEXICONS[self.language].calendar)
+
+    @cached_property
     def content(self) -> Flags:
         """For each term, whether it is more than a function word."""
         return ~self.among(LEXICONS[self.language].function_words)
 
+    @cached_property
+    def zipf(self) -> Floats:
+        return zipf(self.vocabulary, self.language)
+
+    @cached_property
+    def speakers(self) -> frozenset[str]:
+        return frozenset(one.speaker for one in self.sentences if one.speaker)
+
+    @property
+    def is_spoken(self) -> bool:
+        return self.sentences[0].spoken
+
+    @cached_property
+    def is_heading(self) -> Flags:
+        """Short and without a full stop, or in the capitals of a headline."""
+        word = (self.content & ~initials_are(str.isdigit, self.vocabulary))[self.term]
+        all_capitals = self.total(word & ~self.capitalised) == 0
+        shouted = np.array([one.wording.isupper() for one in self.sentences])
+        stopped = np.array([one.wording[-1] not in "?!" for one in self.sentences]) & self.finished
+        listed = np.array([bool(one.marker) for one in self.sentences])
+        bare = ~self.finished & ~listed & (self.words <= LONGEST_HEADING)
+        headings: Flags = (bare | shouted | (all_capitals & ~stopped)) & (not self.is_spoken)
+        return headings
+
     def among(self, words: frozenset[str]) -> Flags:
         """For each term of the vocabulary, whether it is one of these words."""
         found = np.zeros(len(self.vocabulary), dtype=bool)
-        present = filter(self.vocabulary.__contains__, words)
-        found[[self.vocabulary[word] for word in present]] = True
+        found[list(map(self.vocabulary.__getitem__, self.vocabulary.keys() & words))] = True
         return found
 
     def terms_of(self, sentence: int) -> Integers:

@@ -18,6 +18,7 @@ class Draft:
         self._most_words = min(budget.words or document.total_words, document.total_words)
         self._most_sentences = budget.sentences or len(document.sentences)
         self._spare_characters = document.sentences[-1].end + 1
+        self._starting_at = {sentence.start: sentence for sentence in document.sentences}
         self._terms: list[set[str]] = []
 
     @property
@@ -31,7 +32,7 @@ class Draft:
     def fits(self, sentence: SummarySentence) -> bool:
         return (
             not self.is_full
-            and count_words(sentence.text) <= self.spare_words
+            and self._words_of(sentence) <= self.spare_words
             and len(sentence.text) < self._spare_characters
         )
 
@@ -41,7 +42,7 @@ class Draft:
 
     def add(self, sentence: SummarySentence) -> SummarySentence:
         self.sentences.append(sentence)
-        self.words += count_words(sentence.text)
+        self.words += self._words_of(sentence)
         self._spare_characters -= len(sentence.text) + 1
         self._terms.append(set(terms(sentence.text)))
         return sentence
@@ -51,19 +52,39 @@ class Draft:
             self.warnings.append(notice)
 
     def text(self) -> str:
-        """One paragraph, but for a line break after anything that has no full stop."""
-        pieces = (unwrap(sentence.text) for sentence in self.sentences)
-        return "".join(piece + (" " if is_finished(piece) else "\n") for piece in pieces).rstrip()
+        """One paragraph, but for a line of its own for each list item and each speaker's turn."""
+        text, last = "", None
+        for sentence in self.sentences:
+            source = self._copy_of(sentence)
+            piece = source.wording if source else unwrap(sentence.text)
+            speaker = source and source.speaker
+            is_new_speaker = speaker != (last and last.speaker)
+            is_listed = any(one and one.marker for one in (source, last))
+            is_new_item = is_listed and (source and source.block) != (last and last.block)
+            if text:
+                text += " " if is_finished(text) and not (is_new_speaker or is_new_item) else "\n"
+            text += f"{speaker}: {piece}" if speaker and is_new_speaker else piece
+            last = source
+        return text
+
+    def _copy_of(self, sentence: SummarySentence) -> Sentence | None:
+        return None if sentence.generated else self._starting_at.get(sentence.sources[0].start)
+
+    def _words_of(self, sentence: SummarySentence) -> int:
+        source = self._copy_of(sentence)
+        return source.words if source else count_words(sentence.text)
 
 
 def copied(sentence: Sentence) -> SummarySentence:
-    return SummarySentence(text=sentence.text, generated=False, sources=_spans([sentence]))
+    return SummarySentence(
+        text=sentence.text, generated=False, speaker=sentence.speaker, sources=spans([sentence])
+    )
 
 
 def generated(text: str, sources: list[Sentence]) -> SummarySentence:
-    return SummarySentence(text=text, generated=True, sources=_spans(sources))
+    return SummarySentence(text=text, generated=True, origin="written", sources=spans(sources))
 
 
-def _spans(sentences: list[Sentence]) -> list[Source]:
+def spans(sentences: list[Sentence]) -> list[Source]:
     in_order = sorted(sentences, key=lambda sentence: sentence.start)
     return [Source(start=sentence.start, end=sentence.end) for sentence in in_order]

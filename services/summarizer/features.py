@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from services.summarizer.document import Document, Flags, Floats, initials_are
 from services.summarizer.lexicon import LEXICONS
+from services.summarizer.words import terms
+
+KEY_WORDS = 10
 
 # Zamzam, Buono and Haryanto (2026), doi:10.11591/ijai.v15.i1.pp929-940.
 PAPER_FEATURES = (
@@ -23,7 +26,9 @@ PAPER_FEATURES = (
 
 
 def sentence_features(document: Document) -> dict[str, Floats]:
-    return _paper(document) | _place(document) | _topic(document) | _style(document)
+    """Stored forests name the features they read, so a feature never changes its meaning."""
+    groups = _paper, _place, _topic, _style, _keyness, _structure
+    return {name: values for group in groups for name, values in group(document).items()}
 
 
 def feature_matrix(features: dict[str, Floats], names: list[str]) -> NDArray[np.float32]:
@@ -113,7 +118,7 @@ def _topic(document: Document) -> dict[str, Floats]:
 
 def _style(document: Document) -> dict[str, Floats]:
     lexicon, term = LEXICONS[document.language], document.term
-    texts = [sentence.text for sentence in document.sentences]
+    texts = [sentence.wording for sentence in document.sentences]
     quotes = np.array([text.count('"') + text.count("“") for text in texts], dtype=np.float64)
     marks = {
         "leans_back": document.among(lexicon.back_references)[term[document.offsets[:-1]]],
@@ -128,6 +133,57 @@ def _style(document: Document) -> dict[str, Floats]:
         "quotes": quotes,
         "speech": document.total(document.among(lexicon.speech)[term]),
         "personal": document.total(document.among(lexicon.personal)[term]),
+    }
+
+
+def _keyness(document: Document) -> dict[str, Floats]:
+    """Words that the text uses far more often than its language does, in any genre."""
+    term, total, length = document.term, document.total, document.length
+    key = keyness(document)
+    weight = total(key[term] * document.distinct)
+    density = _relative(weight / (length + 5))
+    top = key >= np.sort(key)[-min(KEY_WORDS, len(key))]
+    _, first = np.unique(term, return_index=True)
+    is_first = np.zeros(len(term))
+    is_first[first] = 1
+    claims = document.among(LEXICONS[document.language].claims)[term]
+    return {
+        "keyness": _relative(weight),
+        "key_density": density,
+        "key_rank": _rank(density),
+        "key_words": total(top[term] & document.distinct),
+        "new_key_words": total(key[term] * is_first) / (key.max() or 1),
+        "key_nearby": np.convolve(density, np.ones(7) / 7)[3:-3],
+        "commonness": total(document.zipf[term]) / length,
+        "claims": total(claims),
+    }
+
+
+def keyness(document: Document) -> Floats:
+    """For each term, how surprising its use in so many sentences is."""
+    expected = len(document.term) * 10 ** (document.zipf - 9)
+    surprise = np.log1p(np.minimum(document.spread / (expected + 0.3), 30))
+    return np.asarray(np.log(document.spread + 0.2).clip(0) * surprise * document.content)
+
+
+def _structure(document: Document) -> dict[str, Floats]:
+    sentences, words = document.sentences, document.words
+    index, block = np.arange(len(sentences)), np.array([one.block for one in sentences])
+    heading = np.maximum.accumulate(np.where(document.is_heading, index, -1))
+    sections = LEXICONS[document.language].sections
+    worth = np.zeros(len(sentences) + 1)  # The last is for what precedes every heading.
+    for at in np.flatnonzero(document.is_heading):
+        worth[at] = next(filter(None, map(sections.get, terms(sentences[at].wording))), 0)
+    return {
+        "place_in_block": (index - block.searchsorted(block)).astype(np.float64),
+        "block_share": np.bincount(block, words)[block] / document.total_words,
+        "place_in_section": (index - heading).astype(np.float64),
+        "section": worth[heading],
+        "words_after": (document.total_words - np.cumsum(words)).astype(np.float64),
+        "spoken": np.full(len(sentences), float(document.is_spoken)),
+        "fluency": np.array(
+            [len(one.wording) / len(one.text) if one.spoken else 1 for one in sentences], float
+        ),
     }
 
 

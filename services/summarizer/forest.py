@@ -7,11 +7,14 @@ import numpy as np
 from pydantic import BaseModel
 
 from core.sessions import open_session
+from services.summarizer.conventions import by_conventions
 from services.summarizer.coverage import Coverage
 from services.summarizer.document import Document, Floats
 from services.summarizer.features import feature_matrix, sentence_features
+from services.summarizer.length import Style
 from services.summarizer.lexicon import Language
-from services.summarizer.selection import Ratings, Style
+from services.summarizer.selection import Ratings
+from services.summarizer.steering import focused, focused_chances, naming, relevance, title_pull
 
 GRAPH_FILE = "forest.onnx"
 SETTINGS_FILE = "forest.json"
@@ -23,20 +26,58 @@ class ForestSettings(BaseModel):
     features: list[str]
     style: Style
     coverage: Coverage
+    follows_conventions: bool = False
+    """Forests of the first release do not, and so keep their scores."""
 
-    def ratings(self, document: Document, scores: Floats) -> Ratings:
-        return Ratings(document, scores, self.coverage.chances(document, scores), self.style)
+    def ratings(
+        self,
+        document: Document,
+        features: dict[str, Floats],
+        scores: Floats,
+        focus: str | None = None,
+    ) -> Ratings:
+        if self.follows_conventions:
+            scores = by_conventions(document, scores, features["key_density"])
+        weights, subject = relevance(document, focus) if focus else None, document.given_title
+        if weights is not None:
+            scores, subject = focused(scores, weights), focus
+        elif subject and self.follows_conventions:
+            scores = scores * title_pull(document, subject)
+        chances = self.coverage.chances(document, scores)
+        if weights is not None:
+            chances = focused_chances(document, chances, weights)
+        return Ratings(
+            document,
+            scores,
+            chances,
+            self.style,
+            naming(document, subject) if subject else None,
+            is_focused=weights is not None,
+        )
 
 
 class Forest:
     def __init__(self, folder: Path) -> None:
-        self.settings = ForestSettings.model_validate_json((folder / SETTINGS_FILE).read_bytes())
-        self._session = open_session(folder / GRAPH_FILE, threads=1)
+        settings = ForestSettings.model_validate_json((folder / SETTINGS_FILE).read_bytes())
+        self.__setstate__((settings, (folder / GRAPH_FILE).read_bytes()))
 
-    def rate(self, document: Document) -> Ratings:
-        rows = feature_matrix(sentence_features(document), self.settings.features)
+    def __getstate__(self) -> tuple[ForestSettings, bytes]:
+        """What a child process needs. The folder may have left the cache by then."""
+        return self.settings, self._graph
+
+    def __setstate__(self, state: tuple[ForestSettings, bytes]) -> None:
+        self.settings, self._graph = state
+        self._session = open_session(self._graph, threads=1)
+
+    def rate(self, document: Document, focus: str | None = None) -> Ratings:
+        features = sentence_features(document)
+        return self.settings.ratings(document, features, self.scores(features), focus)
+
+    def scores(self, features: dict[str, Floats]) -> Floats:
+        rows = feature_matrix(features, self.settings.features)
         [scores] = self._session.run(None, {"features": rows})
-        return self.settings.ratings(document, scores.ravel().astype(np.float64))
+        return np.asarray(scores.ravel(), np.float64)
 
     def probe(self, text: str) -> list[float]:
-        return list(self.rate(Document.read(text, self.settings.language)).scores.tolist())
+        document = Document.read(text, self.settings.language)
+        return list(self.scores(sentence_features(document)).tolist())

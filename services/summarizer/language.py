@@ -1,9 +1,11 @@
 """Which supported language a text is in."""
 
-from functools import cache
-from typing import Any, get_args
+from typing import get_args
+
+import numpy as np
 
 from core.errors import Problem
+from core.language import LANGUAGES, frequencies
 from services.summarizer.lexicon import LEXICONS, Language
 from services.summarizer.words import terms
 
@@ -11,18 +13,22 @@ SAMPLE_CHARACTERS = 300
 MOST_SAMPLES = 7
 # Running English or Indonesian has about a fifth; other languages have almost none.
 CLEAR_MARKER_SHARE = 0.08
-# What another language must lead by, in log-likelihood, since callers mostly send one of ours.
-DETECTED_MARGIN = 8.0
-DECLARED_MARGIN = 40.0
+# What another language must lead by, in log10 likelihood, since callers mostly send one of ours.
+DETECTED_MARGIN = 2.0
+DECLARED_MARGIN = 10.0
+UNLISTED = 2.5  # Just below where most of the word lists end.
+LEAST_MEAN_LEVEL = 3.4
+FEWEST_TO_JUDGE = 6
 
 _LANGUAGES: tuple[Language, ...] = get_args(Language)
-# Short Indonesian is often taken for Malay or Javanese, and English for Nigerian Pidgin.
-_KIN: dict[Language, tuple[str, ...]] = {"en": ("en", "pcm"), "id": ("id", "ms", "jv")}
+# Short Indonesian is often taken for Malay.
+_KIN: dict[Language, tuple[str, ...]] = {"en": ("en",), "id": ("id", "ms")}
 # Malay shares Indonesian's small words, but not these spellings.
 _MALAY = frozenset(
     {"bahawa", "iaitu", "kerana", "kesihatan", "mahu", "peratus", "sahaja", "syarikat"}
     | {"isnin", "jumaat", "khamis", "mesyuarat", "parti", "universiti"}
 )
+_END_OF_LATIN = "\u0250"
 _SUPPORTED = "English (`en`) and Indonesian (`id`)"
 
 
@@ -35,9 +41,8 @@ def obvious_language(text: str, declared: Language | None) -> Language | None:
 
 def resolve_language(text: str, declared: Language | None) -> Language:
     """The text's language. A declared one is believed unless the text is clearly in another."""
-    sample = _sample(text)
-    words = terms(sample)
-    found = _by_markers(words) or _by_letters(sample, declared)
+    words = terms(_sample(text))
+    found = _by_markers(words) or _by_frequencies(words, declared)
     if found == "id" and declared is None and len(_MALAY.intersection(words)) > 1:
         found = None
     if found is None:
@@ -75,19 +80,19 @@ def _by_markers(words: list[str]) -> Language | None:
     return best if clear else None
 
 
-def _by_letters(sample: str, declared: Language | None) -> Language | None:
-    likelihood = dict(_identifier().rank(sample))
+def _by_frequencies(words: list[str], declared: Language | None) -> Language | None:
+    """The table behind this is built on first need, and ordinary prose never gets this far."""
+    lettered = [word for word in words if word.isalpha()]
+    latin = [word for word in lettered if max(word) < _END_OF_LATIN]
+    if 2 * sum(map(len, latin)) < sum(map(len, lettered)):
+        return None
+    totals = frequencies(latin).clip(UNLISTED).sum(0) if latin else np.zeros(len(LANGUAGES))
+    likelihood = dict(zip(LANGUAGES, totals.tolist(), strict=True))
     ours = {language: max(likelihood[code] for code in _KIN[language]) for language in _LANGUAGES}
     highest = max(likelihood.values())
     if declared is not None and highest - ours[declared] <= DECLARED_MARGIN:
         return declared
     best = max(ours, key=ours.__getitem__)
-    return best if highest - ours[best] <= DETECTED_MARGIN else None
-
-
-@cache
-def _identifier() -> Any:
-    """Loaded on first need: it takes 75 MB, and ordinary prose never gets this far."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    # A language that the table lacks fits every one of its languages badly.
+    is_known = ours[best] >= LEAST_MEAN_LEVEL * len(latin) or len(latin) < FEWEST_TO_JUDGE
+    return best if highest - ours[best] <= DETECTED_MARGIN and is_known else None

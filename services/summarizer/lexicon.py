@@ -22,10 +22,24 @@ class Lexicon:
     numbers: dict[str, str]
     """Number words, each with the digits or the scale that it stands for."""
     clause_openers: frozenset[str]
+    calendar: frozenset[str]
+    claims: frozenset[str]
+    """Verbs with which a text states its own point or decision."""
+    sections: dict[str, int]
+    """Words of headings: 2 over the gist, 1 over an opening, and -1 over background."""
+    small_talk: frozenset[str]
+    """Words of speech that carry no subject: courtesies, hedges and checks of the equipment."""
+    asking: frozenset[str]
+    """Words of a question that are not what it is about."""
 
 
 def _set(words: str) -> frozenset[str]:
     return frozenset(word.replace("_", " ") for word in words.split())
+
+
+def _sections(gist: str, opening: str, background: str) -> dict[str, int]:
+    worths = {2: gist, 1: opening, -1: background}
+    return {word: worth for worth, words in worths.items() for word in words.split()}
 
 
 def _numbers(pairs: str) -> dict[str, str]:
@@ -71,6 +85,32 @@ LEXICONS: dict[Language, Lexicon] = {
         clause_openers=_set("""
             and but so then however now meanwhile also because when after while
             i we he she they it there this the"""),
+        calendar=_set("""
+            monday tuesday wednesday thursday friday saturday sunday january february march april
+            may june july august september october november december"""),
+        claims=_set("""
+            propose proposes proposed present presents presented describe describes described
+            introduce introduces introduced show shows showed shown demonstrate demonstrated
+            conclude concluded paper study novel outperforms achieves decided decide decision
+            agreed agree approved voted agenda purpose aim goal recommend"""),
+        sections=_sections(
+            "abstract summary conclusion conclusions concluding purpose purposes decisions",
+            "introduction overview discussion",
+            "related previous prior background appendix definitions notation proof",
+        ),
+        small_talk=_set("""
+            yes yeah yep no okay ok right well sure fine good great nice cool alright hello hi hey
+            bye goodbye morning afternoon evening everyone everybody anyone thank thanks welcome
+            please sorry pleasure glad happy joining join today ladies gentlemen folks guys sir
+            madam mr mrs ms dr chair operator camera mic microphone mute muted hear see screen
+            let lets get got go going gonna wanna start started begin ahead back next now again
+            know mean think guess suppose say like really actually basically exactly absolutely
+            maybe probably kind sort thing things stuff something anything bit lot much one two three
+            don didn doesn isn wasn won true course question questions wait second minute"""),
+        asking=_set("""
+            summarize summarise summary describe explain tell discuss discussed discussing
+            discussion discussions think thought say talk talked talking mention mentioned
+            regarding concerning opinion opinions view views group team meeting happened"""),
     ),
     "id": Lexicon(
         name="Indonesian",
@@ -102,5 +142,24 @@ LEXICONS: dict[Language, Lexicon] = {
         clause_openers=_set("""
             dan tetapi tapi namun lalu kemudian sementara selain karena sehingga setelah
             saya kami kita ia dia mereka menurut"""),
+        calendar=_set("""
+            senin selasa rabu kamis jumat sabtu minggu januari februari maret april mei juni juli
+            agustus september oktober november desember wib rp"""),
+        claims=_set("""
+            mengusulkan menunjukkan menyimpulkan bertujuan tujuan penelitian memutuskan diputuskan
+            keputusan sepakat disepakati menyetujui menetapkan mengumumkan resmi"""),
+        sections=_sections(
+            "abstrak ringkasan kesimpulan simpulan tujuan keputusan",
+            "pendahuluan pembahasan",
+            "tinjauan landasan lampiran definisi",
+        ),
+        small_talk=_set("""
+            ya iya oke ok baik baiklah nah sip siap betul benar halo hai selamat pagi siang sore
+            malam semua semuanya terima kasih makasih maaf mohon silakan mari ayo pak bu bapak ibu
+            mas mbak rekan teman assalamualaikum waalaikumsalam kamera mik suara terdengar dengar
+            layar mulai lanjut dulu jadi gitu begini kan sih deh dong kok nih tuh kayak mungkin"""),
+        asking=_set("""
+            ringkas ringkasan rangkum jelaskan bagaimana mengapa kenapa kapan berapa mana apakah
+            dibahas membahas pembahasan dikatakan pendapat mengenai soal rapat terjadi"""),
     ),
 }

@@ -7,13 +7,26 @@ that would mislead it are replaced, so its offsets hold for the original.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import sentencex
 
-from services.summarizer.layout import SENTENCE_END, Span, blocks, trim
+from services.summarizer.captions import blank_cues, has_cues
+from services.summarizer.datelines import after_dateline
+from services.summarizer.layout import (
+    CLAUSE_NUMBER,
+    SENTENCE_END,
+    Block,
+    Span,
+    blocks,
+    is_law,
+    trim,
+)
 from services.summarizer.lexicon import LEXICONS, Language
+from services.summarizer.transcripts import Turn, after_run_up, turns, without_filler
 from services.summarizer.words import count_words
 
+DATELINE_SENTENCES = 5  # A headline, a byline and a caption may come first.
 LONGEST_QUOTATION = 70
 LONGEST_SENTENCE = 150
 LONGEST_UNPUNCTUATED = 45
@@ -37,21 +50,13 @@ _ENCLOSERS = re.compile(r"""["“”'‘’«»()\[\]]""")
 _LOWER_CASE_START = re.compile(r"(?<=[a-z]{2}[.!?] )[a-z]")
 _WORD = re.compile(r"\S+")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
-_OUTLET = r"(?:CNN|Reuters|AP|AFP|BBC|UPI|Bloomberg|ANTARA|Antara)(?: [A-Z][a-z]+)?"
-_SITE = r"[A-Z][\w.]{1,20}\.(?i:com|net|co|id)"
-_PLACE = r"[A-Z][\w.'/-]{0,20}(?:,? [A-Z][\w.'/-]{0,20}){0,4}"
-_CITY = r"[A-Z]{3,20}(?: [A-Z]{2,20}){0,2}"
-_DASH = r" ?(?:--|[–—]|- ) ?"
-# Each form needs more than a word and a dash: "FALSE - ..." is part of what the sentence says.
-_BRACKETED = (
-    rf"(?:{_PLACE},? ?)?\((?:{_OUTLET}|{_SITE})\)(?:{_DASH})?|\({_OUTLET}\) "
-    rf"|{_CITY}(?:, {_PLACE}| \({_PLACE}\)){_DASH}"
+_GLUE = re.compile(r"""[.!?](?<=[\w)"”].)(["”]?)(?=["“]?[A-Z])""")
+_GLUED_WORDS = re.compile(
+    r"""[("“]?([\w,-]*[a-z]{2}|[A-Z]{3,}|[\d/.,-]*\d)[)"”]?[.!?]["”“]{0,2}"""
+    r"""(?!(?i:com|net|org|co|id)\b)([A-Z][a-z]+|[A-Z]{2,}|[AI])\b(?![/(]|\.[a-z])"""
 )
-_BARE = rf"(?:{_PLACE}, )?(?:{_OUTLET}|{_SITE})(?:, {_PLACE})?{_DASH}"
-_DATELINES = {
-    language: re.compile(rf"""(?:{forms})(?=[A-Z0-9"“'‘])""")
-    for language, forms in {"en": _BRACKETED, "id": f"{_BRACKETED}|{_BARE}"}.items()
-}
+_CLAUSE = re.compile(rf"(?:[;:—]|--|(?<=[;,] )(?:and|or)|\.(?:'')?)( ?{CLAUSE_NUMBER} )")
+_RUN_IN_HEADING = re.compile(r"""(?:[A-Z][^.;]{1,120}\.(?:--|—)\s*(?:\(\w\) )?)+""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,32 +65,103 @@ class Sentence:
     start: int
     end: int
     words: int
+    """What it takes of a budget: its wording, and its speaker's name."""
     block: int
-    """Which paragraph, list item or heading it belongs to."""
+    """Which paragraph, list item, heading or turn it belongs to."""
+    wording: str
+    """As a summary shows it: on one line, and without the filler of speech."""
     guessed: bool = False
     """Cut out of a long run of words that has no sentence marks."""
+    marker: str = ""
+    """Its list item's bullet or number."""
+    spoken: bool = False
+    speaker: str | None = None
 
 
 def split(text: str, language: Language) -> list[Sentence]:
-    """Every sentence, in order. Bullets and a news agency's dateline belong to none."""
+    """Every sentence, in order. Bullets, datelines, cue times and speakers' labels are in none."""
+    is_captions = has_cues(text)
+    readable = blank_cues(text) if is_captions else text
+    if spoken := turns(readable, is_captions):
+        return list(_spoken_sentences(text, readable, spoken, language))
     sentences: list[Sentence] = []
-    for number, (offset, limit) in enumerate(blocks(text)):
-        if len(sentences) < 3 and (dateline := _DATELINES[language].match(text, offset, limit)):
-            offset = dateline.end()
+    for number, (offset, limit, marker) in enumerate(_blocks(text)):
+        if not marker and len(sentences) < DATELINE_SENTENCES:
+            offset = after_dateline(text, offset, limit, language)
         block = text[offset:limit]
         for start, end, guessed in _block_sentences(block, language):
             piece = block[start:end]
             if _LETTER_OR_DIGIT.search(piece):
-                span = offset + start, offset + end
-                sentences.append(Sentence(piece, *span, count_words(piece), number, guessed))
+                words, span = piece.split(), (offset + start, offset + end)
+                sentences.append(
+                    Sentence(piece, *span, len(words), number, " ".join(words), guessed, marker)
+                )
     return sentences
 
 
 def is_finished(sentence: str) -> bool:
-    return SENTENCE_END.search(sentence[-8:]) is not None
+    return sentence[-1:] == "." or SENTENCE_END.search(sentence[-8:]) is not None
+
+
+def _blocks(text: str) -> Iterator[Block]:
+    """A law's clauses are blocks even if its line breaks are lost, less their run-in headings."""
+    if not is_law(text):
+        yield from blocks(text)
+        return
+    for start, end, marker in blocks(text):
+        cuts = [clause.span(1) for clause in _CLAUSE.finditer(text, start, end)]
+        for stop, following in [*cuts, (end, end)]:
+            if heading := _RUN_IN_HEADING.match(text, start, stop):
+                start = heading.end()
+            yield Block(start, stop, marker)
+            start, marker = following, text[stop:following].strip()
+
+
+def _spoken_sentences(
+    text: str, readable: str, spoken: list[Turn], language: Language
+) -> Iterator[Sentence]:
+    for number, (speaker, offset, limit) in enumerate(spoken):
+        turn, name_words = readable[offset:limit], count_words(speaker or "")
+        for left, right, _ in blocks(turn):
+            for start, end, guessed in _block_sentences(turn[left:right], language):
+                end += offset + left
+                start = after_run_up(readable, offset + left + start, end)
+                wording = without_filler(readable[start:end])
+                if _LETTER_OR_DIGIT.search(wording):
+                    words = count_words(wording) + name_words
+                    fields = text[start:end], start, end, words, number, wording, guessed
+                    yield Sentence(*fields, spoken=True, speaker=speaker)
+
+
+def _unglued(block: str, language: Language) -> Iterator[Span]:
+    """Cut where a scraper lost the space after a full stop."""
+    cuts = []
+    for glue in _GLUE.finditer(block):
+        at = glue.start()
+        before, after = block[max(0, at - 40) : at], block[at : at + 40]
+        words = _GLUED_WORDS.match(before.rpartition(" ")[2] + after)
+        if words and words[1] not in _NEVER_FINAL[language]:
+            opens = glue[1] and not _is_in_quotation(block[max(0, at - 600) : at])
+            cuts.append((at + 1 if opens else glue.end(), words[2].lower()))
+    # In English, one alone may be a name in a program, such as threading.Thread.
+    is_habit = language == "id" or 2 * len(cuts) > block.count(". ")
+    openers = LEXICONS[language].function_words
+    ends = [cut for cut, word in cuts if is_habit or word in openers]
+    return pairwise([0, *ends, len(block)])
+
+
+def _is_in_quotation(before: str) -> bool:
+    mark = max(map(before.rfind, '"“”'))
+    return mark >= 0 and not before[mark + 1 : mark + 2].isspace()
 
 
 def _block_sentences(block: str, language: Language) -> Iterator[tuple[int, int, bool]]:
+    for left, right in _unglued(block, language):
+        for start, end, guessed in _run_sentences(block[left:right], language):
+            yield left + start, left + end, guessed
+
+
+def _run_sentences(block: str, language: Language) -> Iterator[tuple[int, int, bool]]:
     spaced = block if block.isprintable() else _BREAKS.sub(" ", block)
     masked = _QUOTATION.sub(_mask_quotation, spaced)
     if masked.islower():
@@ -96,7 +172,8 @@ def _block_sentences(block: str, language: Language) -> Iterator[tuple[int, int,
             continue
         for start, end in _open_long_quotation(block, masked, span, language):
             piece = block[start:end]
-            most = LONGEST_SENTENCE if is_finished(piece) or "," in piece else LONGEST_UNPUNCTUATED
+            is_marked = is_finished(piece) or "," in piece or piece[-1] in ";:-—"
+            most = LONGEST_SENTENCE if is_marked else LONGEST_UNPUNCTUATED
             if count_words(piece) <= most:
                 yield start, end, False
             else:

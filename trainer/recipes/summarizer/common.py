@@ -1,6 +1,7 @@
 """What the summarizer's recipes share: reading articles, and scoring summaries."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, ClassVar, TypeVar
@@ -32,13 +33,22 @@ class SummaryRecipe(Recipe[Options, list[Article], Model]):
         "text": "The article. IndoSum and Liputan6 files are read as they are.",
         "summary": "Its reference summary.",
         "title": "Optional.",
+        "genre": "Optional. Without it, each file is a genre.",
     }
     metric = "rouge1"
     baseline_name = "the first words, as many as a typical summary has"
     fewest_articles: ClassVar[int] = 20
 
     def read(self, files: Sequence[Path]) -> list[Article]:
-        articles = list({" ".join(terms(one.text)): one for one in read_articles(files)}.values())
+        rows = [
+            replace(article, genre=article.genre or f"file {number}")
+            for number, file in enumerate(files, start=1)
+            for article in read_articles([file], notices=self.rows.warnings)
+        ]
+        articles = list({" ".join(terms(one.text)): one for one in rows}.values())
+        self.rows.read += len(rows)
+        if repeats := len(rows) - len(articles):
+            self.rows.dropped["a repeat"] += repeats
         if len(articles) < self.fewest_articles:
             detail = f"Training needs at least {self.fewest_articles} different articles."
             raise Problem(422, "too_little_data", detail, "/file")

@@ -1,6 +1,7 @@
 """What the forest learns to predict for each sentence."""
 
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
@@ -9,16 +10,22 @@ from services.summarizer.rouge import ngrams
 
 Terms = Sequence[str]
 
+SCRAP = 6  # A shorter sentence is counted as this long, or one lucky word would make it perfect.
+
 
 class _Matches:
     """How often each sentence has each n-gram of the reference."""
 
     def __init__(self, sentences: Sequence[Terms], reference: Terms, n: int) -> None:
         wanted = ngrams(reference, n)
-        offered = [ngrams(sentence, n) for sentence in sentences]
+        column = dict(zip(wanted, count()))
         self.wanted = np.array(list(wanted.values()), dtype=float)
-        self.counts = np.array([[one.get(gram, 0) for gram in wanted] for one in offered], float)
-        self.sizes = np.array([one.total() for one in offered], dtype=float)
+        self.counts = np.zeros((len(sentences), len(wanted)))
+        for row, sentence in zip(self.counts, sentences, strict=True):
+            offered = ngrams(sentence, n)
+            for gram in offered.keys() & column.keys():
+                row[column[gram]] = offered[gram]
+        self.sizes = np.array([max(0, len(one) - n + 1) for one in sentences], dtype=float)
 
     def f_after_adding_each(self, chosen: Floats) -> Floats:
         hits = np.minimum(chosen @ self.counts + self.counts, self.wanted).sum(axis=1)
@@ -38,7 +45,7 @@ def greedy_labels(sentences: Sequence[Terms], reference: Terms) -> Floats:
         labels[scores.argmax()], reached = 1, scores.max()
 
 
-def shared_bigrams(sentences: Sequence[Terms], reference: Terms) -> Floats:
-    """The share of each sentence's word pairs that the reference has too."""
-    pairs = _Matches(sentences, reference, 2)
-    return np.asarray(np.minimum(pairs.counts, pairs.wanted).sum(axis=1) / pairs.sizes.clip(1))
+def shared(sentences: Sequence[Terms], reference: Terms, n: int) -> Floats:
+    """The share of each sentence's n-grams that the reference has too."""
+    grams = _Matches(sentences, reference, n)
+    return np.asarray(np.minimum(grams.counts, grams.wanted).sum(axis=1) / grams.sizes.clip(SCRAP))

@@ -1,0 +1,107 @@
+"""Which sentences a summary may use: not headings, formulas, small talk or half a quotation."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from services.summarizer.document import Document, Flags
+from services.summarizer.lexicon import LEXICONS
+
+SHORTEST_SENTENCE = 4
+FEWEST_SPOKEN_TOPIC_WORDS = 2
+LONGEST_QUOTATION_SENTENCES = 12
+# A rule is waived if the text consists of what it rules out.
+LEAST_SHARE_LEFT = 0.3
+
+_LEAD_IN_ENDS = (":", "--", "—")
+_MATHEMATICS = re.compile(r"[=\u0391-\u03c9\u2190-\u22ff\U0001d400-\U0001d7ff|^{}\ufffd�]")
+_POINTER = re.compile(
+    r"\b(?:[Tt]able|[Ff]igure|Fig\.|[Ss]ection|[Ee]quation|Eq\.|Theorem|Lemma|Corollary|Appendix"
+    r"|Tabel|Gambar)s? \(?\d"
+)
+_POINTER_WORDS = frozenset({"table", "figure", "fig", "section", "theorem", "tabel", "gambar"})
+_QUOTATION_MARK = re.compile(r"""["“”'‘’](?:(?<!\w.)|(?!\w)|(?<=["“”]))""")
+_ELISION = re.compile(r"\d\ds|(?:em|til|tis|cause|n|s)\b")
+
+
+def usable(document: Document) -> Flags:
+    keep = np.ones(len(document.sentences), np.bool_)
+    if (
+        document.is_spoken
+        and (has_topic := topic_words(document) >= FEWEST_SPOKEN_TOPIC_WORDS).any()
+    ):
+        keep = has_topic
+    for flawed in _flaws(document):
+        left = keep & ~flawed
+        if document.words @ left >= LEAST_SHARE_LEFT * (document.words @ keep):
+            keep = left
+    return keep
+
+
+def topic_words(document: Document) -> np.typing.NDArray[np.float64]:
+    """How many words of each sentence are more than grammar, courtesy or a speaker's name."""
+    names = {word for name in document.speakers for word in name.lower().split()}
+    small_talk = document.among(LEXICONS[document.language].small_talk | names)
+    return document.total((document.content & ~small_talk)[document.term] & document.distinct)
+
+
+def is_lead_in(wording: str) -> bool:
+    return wording.endswith(_LEAD_IN_ENDS)
+
+
+def _flaws(document: Document) -> Iterator[Flags]:
+    wordings = [sentence.wording for sentence in document.sentences]
+    listed = np.array([bool(sentence.marker) for sentence in document.sentences])
+    yield document.words < SHORTEST_SENTENCE
+    yield ~(document.finished | listed)
+    yield document.is_heading
+    if listed.any():
+        yield np.array(list(map(is_lead_in, wordings)))
+    yield np.array([one.partition(" ")[0].islower() for one in wordings]) & ~listed
+    yield _in_quotation(document)
+    yield np.array(["?" in one[-2:] for one in wordings]) & document.is_spoken
+    if _MATHEMATICS.search(" ".join(wordings)):
+        yield np.array(list(map(_is_formula, wordings)))
+    if not document.is_law and not _POINTER_WORDS.isdisjoint(document.vocabulary):
+        pointers = [found[0] if (found := _POINTER.search(one)) else "" for one in wordings]
+        if len(set(pointers)) > 2:  # One alone may be the subject, as "Section 8" can be.
+            yield np.array(list(map(bool, pointers)))
+
+
+def _is_formula(wording: str) -> bool:
+    """ "N = 186" in a sentence of words makes no formula of it."""
+    signs = len(_MATHEMATICS.findall(wording))
+    if not signs:
+        return False
+    words = wording.split()
+    plain = sum(len(word) > 1 and word.strip(".,").isalpha() for word in words)
+    return signs > 2 or plain < 0.6 * len(words)
+
+
+def _in_quotation(document: Document) -> Flags:
+    """For each sentence, whether it begins or ends between quotation marks."""
+    inside = np.zeros(len(document.sentences), np.bool_)
+    if document.is_law:  # It quotes the very words that it enacts.
+        return inside
+    opened: dict[bool, int] = {}  # For double and single marks, the sentence that opened one.
+    for index, sentence in enumerate(document.sentences):
+        if opened:
+            is_same_block = sentence.block == document.sentences[index - 1].block
+            oldest = index - LONGEST_QUOTATION_SENTENCES if is_same_block else index
+            opened = {kind: at for kind, at in opened.items() if at >= oldest}
+        began_inside, text = bool(opened), sentence.wording
+        for mark in _QUOTATION_MARK.finditer(text):
+            at, is_double = mark.start(), mark[0] in '"“”'
+            follows_word = at > 0 and text[at - 1] not in " ([—-:\"“'‘"
+            if (
+                mark[0] in "”’"
+                or (follows_word and mark[0] != "“")
+                or not text[at + 1 : at + 2].strip()
+            ):
+                if opened.pop(is_double, None) is None and is_double and mark[0] == "”":
+                    began_inside = True
+            elif is_double or not _ELISION.match(text, at + 1):
+                opened[is_double] = index
+        inside[index] = began_inside or bool(opened)
+    return inside

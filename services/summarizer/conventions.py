@@ -1,0 +1,131 @@
+"""What an editor wants of each kind of text, where no training summary teaches it.
+
+Each rule scales the forest's scores. It runs only on texts whose vocabulary could match it.
+"""
+
+import re
+
+import numpy as np
+
+from services.summarizer.document import Document, Floats
+from services.summarizer.sentences import Sentence
+from services.summarizer.words import tokens
+
+FEWEST_FINANCIAL_SENTENCES = 6
+
+Rules = tuple[tuple[re.Pattern[str], float], ...]
+
+
+def _rules(*rules: tuple[str, float]) -> Rules:
+    return tuple((re.compile(pattern), factor) for pattern, factor in rules)
+
+
+_MEETING = _rules(
+    (
+        r"(?i)\b(?:we|they|committee|board|council|group)(?:'ve| have| has| all)? (?:decided|agreed?)"
+        r"|decision (?:is|was)|(?:is|was|are) (?:agreed|approved|carried|adopted|rejected)\b"
+        r"|action item|next steps?|deadline|by (?:mon|tues|wednes|thurs|fri)day|go (?:for|with) "
+        r"|(?:purpose|goal|aim) of|main (?:item|topic|thing)|sepakat|putuskan|keputusan|disetujui",
+        1.6,
+    ),
+    (r"(?i)\b(?:we|I) (?:will|shall)\b|\b(?:kita|kami|saya) akan\b", 1.15),
+    (r"(?i)\b(?:welcome|thanks?|apologies|I don't know|I mean|I guess|sort of|or whatever)\b", 0.7),
+)
+_BROKEN_SPEECH = re.compile(r"\{disfmarker\}|\{gap\}|\w(?:--|—)(?: |$)|(?i:\[inaudible)")
+_LAW = _rules(
+    (r"may be cited as", 3),
+    (r"\b(?:shall|may not|must|is authorized|It is unlawful|purposes? of this Act)\b", 1.4),
+    (r"\b(?:by striking|by inserting|redesignat|table of (?:sections|contents))", 0.4),
+    (r"amendments? made by|The term ``|The term [\"“`]|shall take effect", 0.5),
+)
+_LAW_BACKGROUND = re.compile(
+    r"(?i)\b(?:findings?|definitions?|contents|effective date|conforming)\b"
+)
+_LAW_SECTION = re.compile(r"\W*SEC(?:TION\b|\.)")
+_MEASURES = frozenset(
+    {"revenue", "revenues", "earnings", "sales", "eps", "ebitda", "ffo", "income"}
+)
+_FIGURE = r"(?=.*(?:[$€£] ?\d|\d ?(?:%|percent|million|billion)))"
+_RESULTS = _rules(
+    (rf"(?i)^{_FIGURE}", 1.5),
+    (rf"(?i)^{_FIGURE}.*\b(?:revenues?|earnings|sales|net (?:income|loss)|ebitda|ffo)\b", 1.6),
+    (rf"(?i)^{_FIGURE}.*\b(?:per (?:diluted |common )?share|eps)\b", 1.6),
+    (rf"(?i)^{_FIGURE}.*\b(?:expect\w*|guidance|outlook|rais\w+|total|consolidated)\b", 1.3),
+)
+_BY_KEY_WORD: dict[frozenset[str], Rules] = {
+    # A photograph's caption that was scraped into the story.
+    frozenset({"left", "right", "pictured", "photo"}): _rules(
+        (
+            r"[,(] ?(?:left|right|center|centre)[,)]|[,(] ?pictured\b|\bis pictured\b|(?i:\bin this .{0,30}photo)",
+            0.3,
+        )
+    ),
+    # Someone else's work.
+    frozenset({"al"}): _rules((r"\bet al\b|\(\d{4}[a-z]?\)|, \d{4}[a-z]?[;)]", 0.7)),
+}
+
+
+def by_conventions(document: Document, scores: Floats, key_density: Floats) -> Floats:
+    rules = [
+        rule
+        for words, own in _BY_KEY_WORD.items()
+        if not words.isdisjoint(document.vocabulary)
+        for rule in own
+    ]
+    if document.is_law:
+        # A law does not put its main point first, as the forest expects.
+        scores = np.sqrt(scores * scores.mean()) * (0.5 + key_density) * _provisions(document)
+        rules += _LAW
+    elif _reports_results(document):
+        rules += _RESULTS
+    elif document.is_spoken:
+        scores = scores * list(map(_fluency, document.sentences))
+        rules += _MEETING
+    if "abstract" in document.vocabulary or "abstrak" in document.vocabulary:
+        scores = scores * _abstract(document)
+    for pattern, factor in rules:
+        scores = scores * [
+            factor if pattern.search(one.wording) else 1 for one in document.sentences
+        ]
+    return scores
+
+
+def _fluency(sentence: Sentence) -> float:
+    """What was hard to say is hard to read, even without its filler."""
+    kept = len(tokens(sentence.wording)) / len(tokens(sentence.text))
+    return float((0.7 ** len(_BROKEN_SPEECH.findall(sentence.text))) * (1 + kept**4) / 2)
+
+
+def _reports_results(document: Document) -> bool:
+    """A company's call on its quarter, whose point is in its figures."""
+    if "quarter" not in document.vocabulary:
+        return False
+    quarters = document.spread[document.vocabulary["quarter"]]
+    measures = document.spread @ document.among(_MEASURES)
+    fewest = max(FEWEST_FINANCIAL_SENTENCES, len(document.sentences) // 30)
+    return bool(measures >= fewest and 2 * quarters >= fewest)
+
+
+def _provisions(document: Document) -> list[float]:
+    """Findings and definitions say why, and in what terms, but not what the law does."""
+    weights, weight, numbered = [], 1.0, False
+    for sentence, is_heading in zip(document.sentences, document.is_heading, strict=True):
+        if _LAW_SECTION.match(sentence.wording) or (is_heading and numbered):
+            weight = 0.4 if _LAW_BACKGROUND.search(sentence.wording) else 1.0
+        elif sentence.marker == "(b)":  # As in: (a) Findings, (b) Purposes.
+            weight = 1.0
+        elif "Congress finds" in sentence.wording or "following findings" in sentence.wording:
+            weight = 0.4
+        numbered = bool(is_heading)
+        weights.append(weight)
+    return weights
+
+
+def _abstract(document: Document) -> Floats:
+    """The authors' own summary comes before the forest's."""
+    weights = np.ones(len(document.sentences))
+    headings = np.flatnonzero(document.is_heading).tolist()
+    for start, end in zip(headings, headings[1:], strict=False):
+        if document.sentences[start].wording.lower().strip(":") in ("abstract", "abstrak"):
+            weights[start:end] = 2.5
+    return weights
