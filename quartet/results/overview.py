@@ -16,8 +16,9 @@ Cell = tuple[str | None, dict[str, Any]]
 
 
 class Overview:
-    def __init__(self) -> None:
-        self.count = self.failed = self._self_harm = self._warned = 0
+    def __init__(self, service: str) -> None:
+        self._service = service
+        self.count = self.failed = self._self_harm = self._item_9_unread = self._warned = 0
         self._errors: list[str] = []
         self._outcomes: Counter[str] = Counter()
         self._priorities: Counter[str] = Counter()
@@ -31,6 +32,8 @@ class Overview:
         content = line.get("error") or line["result"]
         if content.get("self_harm") or content.get("self_harm_language"):
             self._self_harm += times
+        if self._service == "phq9" and content.get("self_harm") is None:
+            self._item_9_unread += times
         if "error" in line:
             self.failed += times
             if len(self._errors) < _ERRORS_SHOWN:
@@ -83,6 +86,8 @@ class Overview:
             yield f"Priority: {_tally(self._priorities)}"
         if self._self_harm:
             yield f"Flagged for self-harm: {self._self_harm:,}. A person must follow these up."
+        if unread := self._item_9_unread:
+            yield f"Item 9 is unanswered or could not be read in {unread:,}. That is not a no."
         if len(self._cells) > 1:
             yield "Nearest their end:"
         yield from (f"  {name or 'The cell'}: {_life(cell)}" for name, cell in self._cells)

@@ -30,7 +30,7 @@ class Run:
 
     def to_standard_output(self) -> Overview:
         batch: Batch[Any] = self.client.batch(self.service, self.files, **self.options)
-        overview = Overview()
+        overview = Overview(self.service)
         blocks = _counted((block for block, _ in batch.blocks()), overview)
         # Lines on the same screen show progress well enough, and would tear the bar.
         for block in blocks if sys.stdout.isatty() else _with_progress(blocks, batch):
@@ -49,8 +49,9 @@ class Run:
             if not restart:
                 journal.recover()
             batch = self.client.batch(self.service, upload, **self._options_after(journal))
+            overview = Overview(self.service)
             try:
-                overview = _finish(journal, batch, output)
+                _finish(journal, batch, output, overview)
             except BaseException:
                 if journal.count:
                     kept = f"{journal.count:,} results are kept in {journal.path}."
@@ -67,14 +68,12 @@ class Run:
         return self.options | {"start": start, "model_version": journal.model_version}
 
 
-def _finish(journal: Journal, batch: Batch[Any], output: Output) -> Overview:
-    overview = Overview()
+def _finish(journal: Journal, batch: Batch[Any], output: Output, overview: Overview) -> None:
     blocks = chain(journal if journal.count else (), journal.record(batch.blocks(), batch))
     for _ in _with_progress(_counted(blocks, overview), batch):
         pass
     overview.finish(batch)
     output.write(journal, [warning["message"] for warning in batch.warnings])
-    return overview
 
 
 def _counted(blocks: Iterable[Block], overview: Overview) -> Iterator[Block]:

@@ -166,13 +166,14 @@ def test_writing_takes_no_more_memory_for_ten_times_the_rows(tmp_path):
 
 
 def test_the_overview_counts_self_harm_in_refused_rows_too():
-    overview = Overview()
+    overview = Overview("phq9")
     for line in LINES:
         overview.add(line)
     assert overview.describe().splitlines() == [
         "2 answered, 1 failed, 1 with warnings.",
         "  Row 2: Too few.",
         "Flagged for self-harm: 1. A person must follow these up.",
+        "Item 9 is unanswered or could not be read in 2. That is not a no.",
     ]
 
 
@@ -183,7 +184,7 @@ def post(number):
 
 
 def test_the_overview_starts_with_the_most_urgent_posts():
-    overview = Overview()
+    overview = Overview("depression-text")
     for number in range(22):
         overview.add(post(number) | {"file": "a.csv"})
     lines = overview.describe().splitlines()
@@ -208,7 +209,7 @@ def test_failed_cells_come_first_and_a_sudden_change_before_the_healthy():
         "odd": {"rul_cycles": None, "reason": {"code": "sudden_change", "message": "A step."}},
         "dead": {"rul_cycles": 0, "failed": True, "reason": {"message": "It collapsed."}},
     }
-    overview = Overview()
+    overview = Overview("battery")
     for name, result in cells.items():
         overview.add({"id": name, "row": 2, "result": result})
     assert overview.describe().splitlines()[-3:] == [
