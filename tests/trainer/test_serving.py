@@ -20,8 +20,10 @@ from tests.support.processes import (
     wait_for,
 )
 from tests.support.s3 import BUCKET, s3_server
-from tests.support.stack import publish
+from tests.support.stack import prepare_starters, publish
 from trainer.publishing import versions
+
+pytestmark = pytest.mark.hub
 
 MODEL = "depression-text/classifier"
 POST = {"texts": ["We painted the fence at the weekend and then had lunch in the garden."]}
@@ -65,6 +67,12 @@ def s3(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(s3, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("crisis")  # The service needs that model too.
+    local = ModelStore(Storage(str(folder / "store"), folder / "cache"))
+    prepare_starters(local, "depression-text", only=["crisis"])
+    quartet({"QUARTET_HOME": str(folder)}, "models", "export", "-o", folder / "crisis.zip")
+    quartet(s3, "models", "import", folder / "crisis.zip", "--promote")
+
     posts = write_posts(tmp_path_factory.mktemp("data") / "posts.csv")
     flags = ["--option", "classifier=logistic", "--max-trials", 3, "--promote", "--json"]
     job = json.loads(quartet(s3, "train", "depression-text/tfidf", "--data", posts, *flags))
@@ -76,7 +84,7 @@ def trained(s3, tmp_path_factory):
 def offline(s3, trained, tmp_path_factory):
     """A service on a machine that got its model by export and import, and that machine's store."""
     folder = tmp_path_factory.mktemp("offline")
-    quartet(s3, "models", "export", MODEL, "-o", folder / "models.zip")
+    quartet(s3, "models", "export", "-o", folder / "models.zip")
     (folder / "sitecustomize.py").write_text(SERVING_MACHINE)
     env = {"QUARTET_HOME": str(folder / "home"), "PYTHONPATH": str(folder)}
     quartet(env, "models", "import", folder / "models.zip", "--promote")
