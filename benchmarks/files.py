@@ -1,23 +1,21 @@
-"""Files in and results out: the table reader, `quartet predict`, and the command's start-up."""
+"""The table reader in each format, beside pandas, and the command's start-up."""
 
 import csv
 import json
-import os
 import random
 import statistics
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import timeit
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 import pandas as pd
-import psutil
 import pyreadstat
 import xlsxwriter
 
-from benchmarks.harness import print_table, running_stack
+from benchmarks._commands import best_run
+from benchmarks.harness import print_table
 from benchmarks.harness.stack import QUARTET
 from core.tables import open_table
 
@@ -52,47 +50,20 @@ def write_survey(path: Path, size: int) -> Path:
 
 def read_rows(path: Path) -> int:
     with open_table(path) as table:
-        return sum(1 for _ in table)
+        return sum(len(block.numbers) for block in table.blocks(range(len(table.columns))))
 
 
 def seconds(work: Callable[[Path], object], path: Path) -> float:
-    started = time.perf_counter()
-    work(path)
-    return time.perf_counter() - started
-
-
-def run_watched(
-    arguments: Sequence[str | Path], env: Mapping[str, str], others: Sequence[psutil.Process]
-) -> list[float]:
-    """The command's seconds, then its peak megabytes and each other process's."""
-    started = time.perf_counter()
-    with subprocess.Popen([*QUARTET, *arguments], env=env, stdout=subprocess.DEVNULL) as command:
-        watched = [psutil.Process(command.pid), *others]
-        peaks = [0] * len(watched)
-        while command.poll() is None:
-            peaks = list(map(max, peaks, (one.memory_info().rss for one in watched)))
-            time.sleep(0.01)
-    if command.returncode:
-        raise click.ClickException(f"quartet {arguments[0]} failed.")
-    return [time.perf_counter() - started, *(peak / 1e6 for peak in peaks)]
-
-
-def predictions(folder: Path, sizes: Sequence[int]) -> Iterator[list[object]]:
-    with running_stack("phq9") as stack:
-        key = stack.headers["Authorization"].removeprefix("Bearer ")
-        env = os.environ | {"QUARTET_URL": stack.url, "QUARTET_API_KEY": key}
-        servers = [stack.processes()[name] for name in ("gateway", "phq9")]
-        for kind in ("csv", "xlsx"):
-            for size in sizes:
-                source = folder / f"{size}.{kind}"
-                arguments: list[str | Path] = ["predict", "phq9", source, "-o", folder / "out.csv"]
-                yield [kind, size, *run_watched(arguments, env, servers)]
+    """The best of three, as the first of a format loads its library."""
+    return min(timeit.repeat(lambda: work(path), "gc.enable()", number=1, repeat=3))
 
 
 @click.command(help=__doc__)
-@click.option("--rows", default=100_000, show_default=True, help="Also runs a tenth of this.")
+@click.option(
+    "--rows", default=100_000, show_default=True, help="Also runs 100, and a tenth of this."
+)
 def main(rows: int) -> None:
-    sizes = (rows // 10, rows)
+    sizes = (100, rows // 10, rows)
     with tempfile.TemporaryDirectory() as scratch:
         readings = []
         for kind, peer in PANDAS.items():
@@ -100,12 +71,7 @@ def main(rows: int) -> None:
                 path = write_survey(Path(scratch, f"{size}.{kind}"), size)
                 readings.append([kind, size, seconds(read_rows, path), seconds(peer, path)])
         print_table("Reading 11 columns", ["Format", "Rows", "Quartet, s", "pandas, s"], readings)
-        print_table(
-            "quartet predict phq9, to CSV",
-            ["Input", "Rows", "Seconds", "Command, MB", "Gateway, MB", "Service, MB"],
-            predictions(Path(scratch), sizes),
-        )
-    starts = [run_watched(["--help"], os.environ, [])[0] for _ in range(9)]
+    starts = [best_run([*QUARTET, "--help"]).seconds for _ in range(9)]
     click.echo(f"\nquartet --help: {statistics.median(starts):.2f} s (median of 9)")
 
 

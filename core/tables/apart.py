@@ -3,7 +3,7 @@
 import os
 import pickle
 import tempfile
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, BinaryIO
 
@@ -19,13 +19,18 @@ _SECONDS, _SECONDS_PER_MIB, _MOST_SECONDS = 60, 5, 600
 
 
 def read_apart(
-    reader: Callable[..., Iterator[Any]], file: BinaryIO, *arguments: object, advice: str
+    reader: Callable[..., Iterator[Any]],
+    file: BinaryIO,
+    *arguments: object,
+    advice: str,
+    preload: Sequence[str] = (),
 ) -> Generator[Any, None, None]:
     size = file.seek(0, os.SEEK_END) // _MIB
     limits = Limits(
         seconds=min(_SECONDS + _SECONDS_PER_MIB * size, _MOST_SECONDS),
         memory_bytes=min(_MEMORY_MIB + _MEMORY_PER_MIB * size, _MOST_MEMORY_MIB) * _MIB,
         advice=advice,
+        preload=preload,
     )
     try:
         yield from stream_from_child(limits, reader, file, *arguments)

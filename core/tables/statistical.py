@@ -11,7 +11,15 @@ _CHUNK_CELLS = 2_000_000
 
 
 def read_statistical(file: BinaryIO, kind: str, encoding: str | None, stack: ExitStack) -> Grid:
-    messages = read_apart(variables, file, kind, encoding, _CHUNK_CELLS, advice="Save it as CSV.")
+    messages = read_apart(
+        variables,
+        file,
+        kind,
+        encoding,
+        _CHUNK_CELLS,
+        advice="Save it as CSV.",
+        preload=["pyreadstat"],
+    )
     with closing(messages):
         records, described = grid_parts(messages, stack)
     return Grid(records=records, **described)
