@@ -7,6 +7,7 @@ from fastapi import FastAPI, File, Query, Request, Response, UploadFile
 
 from core.batch import add_batch_route
 from core.live import LiveModel
+from core.metrics import count_answer
 from core.service import create_service
 from core.web.docs import sample_link
 from core.web.routes import limited, refusing_with
@@ -104,6 +105,7 @@ def create_app() -> FastAPI:
     ) -> Response:
         """US Core Observations of the total and of item 9. Warnings are also the total's notes."""
         bundle = await workers.run(score_response, response, items or ())
+        count_answer("/v1/phq9/fhir", bundle.scored)
         if any(FHIR_JSON in request.headers.get(name, "") for name in ("accept", "content-type")):
             return Response(Bundle(entry=bundle.entry).model_dump_json(), media_type=FHIR_JSON)
         return Response(bundle.model_dump_json(), media_type="application/json")

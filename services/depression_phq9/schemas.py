@@ -1,6 +1,6 @@
 """Requests and replies for one person's form."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from core.schemas import ModelReply, ModelRequest, Reply, Request, WholeNumber
+from core.schemas import ModelReply, ModelRequest, Outcome, Reply, Request, WholeNumber
 from services.depression_phq9.demographics import OLDEST, Education, Income, MaritalStatus, Sex
 from services.depression_phq9.instrument import (
     ANSWER_WORDS,
@@ -133,6 +133,11 @@ class ScoreReply(Reply):
     difficulty: Difficulty | None
     change: Change | None
 
+    def outcomes(self) -> Iterator[Outcome]:
+        yield Outcome("severity", self.severity)
+        yield Outcome("self_harm", self.self_harm)
+        yield Outcome("prorated", self.prorated)
+
 
 class Demographics(Request):
     age: Annotated[WholeNumber, Field(ge=0, le=OLDEST)] | None = None
@@ -179,6 +184,10 @@ class EstimateReply(ModelReply):
     lowest_total: int
     highest_total: int
 
+    def outcomes(self) -> Iterator[Outcome]:
+        yield Outcome("severity", self.severity)
+        yield Outcome("self_harm", self.self_harm)
+
 
 class NextRequest(ModelRequest):
     model_config = ConfigDict(
@@ -199,3 +208,8 @@ class NextReply(ModelReply):
     )
     probability_10_or_more: float
     self_harm: SelfHarm
+
+    def outcomes(self) -> Iterator[Outcome]:
+        if self.done:
+            yield Outcome("screen_positive", self.screen_positive)
+            yield Outcome("self_harm", self.self_harm)

@@ -78,7 +78,7 @@ def _about_design(source: Source, sample: Sample) -> Iterator[tuple[str, str]]:
             "no_clusters",
             "No `cluster` is set. If the survey sampled clusters, the intervals are too narrow.",
         )
-    if lonely := np.count_nonzero(np.bincount(sample.design.stratum_of_cluster) == 1):
+    if lonely := np.count_nonzero(sample.design.stratum_sizes == 1):
         yield (
             "single_cluster_strata",
             f"Strata with a single cluster: {lonely:,}. Each is compared with the overall mean, "

@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
-from statsmodels.stats.multitest import multipletests
+from scipy import stats
 
 from core.errors import Problem
 from core.schemas import Notice
 from services.depression_phq9.cohort import descriptives
-from services.depression_phq9.cohort.crosstabs import crosstab
+from services.depression_phq9.cohort.crosstabs import crosstabs
+from services.depression_phq9.cohort.design import Floats
 from services.depression_phq9.cohort.factors import (
     MAX_LEVELS,
     Covariate,
@@ -89,11 +90,10 @@ def compare(source: Source, sample: Sample, options: CohortOptions) -> Compariso
         return found
     weighted = source.weight is not None
     found.groups = [group for factor in found.factors for group in _groups(factor, sample)]
+    outcomes = list(_outcomes(sample, options.scheme))
+    by_factor = [crosstabs(factor, outcomes, sample.design, weighted) for factor in found.factors]
     found.chi_square = [
-        table
-        for outcome in _outcomes(sample, options.scheme)
-        for factor in found.factors
-        if (table := crosstab(factor, outcome, sample.design, weighted))
+        table for tables in zip(*by_factor, strict=True) for table in tables if table
     ]
     if sparse := sum(table.sparse for table in found.chi_square):
         found.warn("sparse_tables", f"Crosstabs with too few people to trust their p: {sparse}.")
@@ -210,8 +210,18 @@ def _fit_logistic(
         found.warn("few_cases", message)
 
 
+def _corrected(p: Floats, correction: Correction) -> Floats:
+    """Not with statsmodels, which collects garbage at each call: a second, on a large file."""
+    if correction == "fdr_bh":
+        return np.asarray(stats.false_discovery_control(p))
+    if correction == "bonferroni":
+        return p * len(p)
+    order = p.argsort()
+    return np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))[order.argsort()]
+
+
 def _adjust(tests: Sequence[Test], correction: Correction) -> None:
     if tests := [test for test in tests if test.p is not None]:
-        adjusted = multipletests([test.p for test in tests], method=correction)[1]
+        adjusted = _corrected(np.array([test.p for test in tests]), correction).clip(max=1)
         for test, p in zip(tests, adjusted.tolist(), strict=True):
             test.p_adjusted = p

@@ -14,6 +14,7 @@ Flags = NDArray[np.bool_]
 Matrix: TypeAlias = Floats | sparse.csr_array
 
 _DENSE_CELLS = 1_000_000
+_ONE = sparse.csr_array([[1.0]])
 
 
 def indicators(codes: Integers, levels: int, values: Floats | None = None) -> sparse.csr_array:
@@ -41,7 +42,9 @@ class Design:
     weights: Floats
     clusters: Integers
     stratum_of_cluster: Integers
+    stratum_sizes: Integers  # In clusters.
     complex: bool
+    unclustered: bool  # Each row is a cluster of its own.
 
     def within(self, rows: Flags) -> Self:
         if rows.all():
@@ -55,11 +58,9 @@ class Design:
 
     @cached_property
     def degrees_of_freedom(self) -> int:
-        clusters = np.bincount(self.clusters, minlength=len(self.stratum_of_cluster))
-        return self.degrees_among(clusters > 0)
-
-    def degrees_among(self, present: Flags) -> int:
-        """The clusters that are present, less their strata."""
+        if self.unclustered:
+            return int(self.size - np.count_nonzero(np.bincount(self._strata[0])))
+        present = np.bincount(self.clusters, minlength=len(self.stratum_of_cluster)) > 0
         strata = np.count_nonzero(np.bincount(self.stratum_of_cluster[present]))
         return int(present.sum() - strata)
 
@@ -71,28 +72,44 @@ class Design:
 
     def variance(self, values: Floats) -> float:
         """Of their weighted total."""
-        totals = np.bincount(self.clusters, self.weights * values, len(self.stratum_of_cluster))
-        return float(self.covariance(totals[:, None])[0, 0])
+        return float(self.covariance(np.zeros(self.size, np.int8), _ONE, values)[0, 0])
 
-    def cluster_totals(self, codes: Integers, levels: int, values: Floats | float = 1) -> Matrix:
-        """The weighted total of `values` for each cluster and code."""
-        shape, weighted = (len(self.stratum_of_cluster), levels), self.weights * values
-        if shape[0] * levels > max(self.size, _DENSE_CELLS):
-            return sparse.csr_array((weighted, (self.clusters, codes)), shape)
-        cells = self.clusters * levels + codes
-        return np.bincount(cells, weighted, shape[0] * levels).reshape(shape).astype(float)
+    def covariance(
+        self, codes: Integers, x: sparse.csr_array, values: Floats | float = 1
+    ) -> Floats:
+        """Of the weighted totals of a matrix whose row i is `values[i] * x[codes[i]]`."""
+        weighted, (strata, inflation, centring) = self.weights * values, self._strata
+        if self.unclustered:
+            squares = np.bincount(codes, weighted**2 * inflation[strata], x.shape[0])
+            within = _weighted_square(x, squares.astype(float))
+            by_stratum = _totals(strata, len(inflation), codes, weighted, x)
+        else:
+            totals = _totals(self.clusters, len(strata), codes, weighted, x)
+            within = _weighted_square(totals, inflation[strata])
+            by_stratum = indicators(strata, len(inflation)).T @ totals
+        return within - _weighted_square(by_stratum, centring)
 
-    def covariance(self, totals: Matrix) -> Floats:
-        """Of the sums of the columns of `totals`, which has a row for each cluster."""
-        strata = self.stratum_of_cluster
-        counts = np.bincount(strata).astype(float)
+    @cached_property
+    def _strata(self) -> tuple[Integers, Floats, Floats]:
+        """That of each cluster, or of each row if `unclustered`; then each stratum's factors."""
+        counts = self.stratum_sizes.astype(float)
         # A stratum's only cluster has no neighbour to differ from. It is measured from zero,
         # the grand mean of linearised values, which errs towards wider intervals.
         shared = counts > 1
         inflation = np.divide(counts, counts - 1, out=np.ones_like(counts), where=shared)
         centring = np.divide(inflation, counts, out=np.zeros_like(counts), where=shared)
-        by_stratum = indicators(strata, len(counts)).T @ totals
-        return _weighted_square(totals, inflation[strata]) - _weighted_square(by_stratum, centring)
+        strata = self.stratum_of_cluster
+        return strata[self.clusters] if self.unclustered else strata, inflation, centring
+
+
+def _totals(
+    groups: Integers, count: int, codes: Integers, values: Floats, x: sparse.csr_array
+) -> Matrix:
+    """For each of `count` groups of rows."""
+    shape = count, x.shape[0]
+    if count * shape[1] > max(len(codes), _DENSE_CELLS):
+        return sparse.csr_array((values, (groups, codes)), shape) @ x
+    return np.bincount(groups * shape[1] + codes, values, count * shape[1]).reshape(shape) @ x
 
 
 def _weighted_square(rows: Matrix, weights: Floats) -> Floats:

@@ -81,8 +81,8 @@ class Predictors:
 
     def sandwich(self, inverse: Floats, residuals: Floats) -> Floats:
         """The coefficients' covariance under the design, from their inverse information."""
-        scores = self.design.cluster_totals(self.patterns, self.x.shape[0], residuals) @ self.x
-        return np.asarray(inverse @ self.design.covariance(scores) @ inverse)
+        scores = self.design.covariance(self.patterns, self.x, residuals)
+        return np.asarray(inverse @ scores @ inverse)
 
     def in_own_units(self, beta: Floats, covariance: Floats) -> tuple[Floats, Floats]:
         """The coefficients and their variances."""

@@ -100,7 +100,9 @@ def _design(weights: Floats, strata: Integers, clusters: Integers, is_complex: b
     # Surveys number their clusters afresh in each stratum.
     span = clusters.max() + 1
     pairs, nested = renumbered(strata * span + clusters)
-    design = Design(weights, nested, pairs // span, is_complex)
+    of_cluster = pairs // span
+    unclustered = len(pairs) == len(nested)
+    design = Design(weights, nested, of_cluster, np.bincount(of_cluster), is_complex, unclustered)
     if is_complex and design.degrees_of_freedom < 1:
         detail = "No stratum has two clusters, so the sampling error cannot be estimated."
         raise Problem(422, "invalid_design", detail, "/cluster")

@@ -59,6 +59,7 @@ def score_response(response: QuestionnaireResponse, link_ids: Sequence[str] = ()
             for part in (total, _item_9(reading.answers[SELF_HARM]))
         ],
         self_harm=scored.self_harm,
+        scored=scored,
         warnings=warnings,
     )
 

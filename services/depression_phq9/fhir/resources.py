@@ -9,7 +9,7 @@ from pydantic.alias_generators import to_camel
 
 from core.schemas import Reply, Request, WholeNumber
 from services.depression_phq9.instrument import ANSWER_LOINC, ITEM_LOINC
-from services.depression_phq9.schemas import SelfHarm
+from services.depression_phq9.schemas import ScoreReply, SelfHarm
 
 LOINC = "http://loinc.org"
 Json = dict[str, JsonValue]
@@ -148,3 +148,4 @@ class BundleReply(Reply, Bundle):
     """`warnings` and `self_harm` are not FHIR, so `application/fhir+json` leaves them out."""
 
     self_harm: SelfHarm
+    scored: ScoreReply = Field(exclude=True)

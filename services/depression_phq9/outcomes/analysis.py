@@ -123,7 +123,7 @@ def _timeline(source: Source, forms: Flags, as_of: int | None) -> tuple[Timeline
 
 
 def _describing_rows(line: Timeline) -> Integers:
-    """For the rates, a patient's clinician or site is that at their index, or else at their last form."""
+    """For the rates, a patient's group is that at their index, or else at their last form."""
     latest = line.last_where(np.ones(len(line.day), bool))
     return line.row[np.where(line.eligible, line.index, latest)]
 
@@ -140,9 +140,8 @@ def _latest_levels(line: Timeline, of_rows: Factor) -> list[str | None]:
     """Whoever works from the list needs the clinician that a patient has now."""
     codes = of_rows.codes[line.row]
     form = line.last_where(codes >= 0)
-    return list(
-        np.array([*of_rows.levels, None], object)[np.where(form == NO_FORM, -1, codes[form])]
-    )
+    latest = np.where(form == NO_FORM, -1, codes[form])
+    return list(np.array([*of_rows.levels, None], object)[latest])
 
 
 def _groups(line: Timeline, followed: Followed, factor: Factor) -> Iterator[GroupMeasure]:

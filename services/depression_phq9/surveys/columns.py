@@ -1,9 +1,11 @@
 """Reads columns whole. Surveys repeat a few values, so each distinct cell is parsed once."""
 
+import struct
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import count
+from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -62,7 +64,10 @@ class Column(Generic[Parsed]):
 
     def extend(self, block: Block) -> None:
         cells = block.cells[self.index]
-        self._parts.append(np.fromiter(map(self._positions.__getitem__, cells), np.int32))
+        # The fastest way from texts to an array. Of one text, itemgetter gives no tuple.
+        known = self._positions
+        codes = itemgetter(*cells)(known) if len(cells) > 1 else [known[cell] for cell in cells]
+        self._parts.append(np.frombuffer(struct.pack(f"={len(cells)}i", *codes), np.int32))
 
     def finish(self, numbers: NDArray[np.int64]) -> None:
         self.codes, self._parts = np.concatenate(self._parts), []

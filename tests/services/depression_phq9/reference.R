@@ -7,6 +7,7 @@ all <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
 items <- paste0("phq9_", 1:9)
 all$total <- rowSums(all[items])
 all$positive <- all$total >= 10
+all$band <- pmin(all$total %/% 5, 4)
 all$from_b <- relevel(all$site, "b")
 kept <- with(all, !is.na(total) & age >= 25)
 d <- all[kept, ]
@@ -26,6 +27,9 @@ fit <- lm(total ~ sex + site, d)
 show("simple.coefficients", coef(summary(fit))[, c(1, 2, 4)])
 terms <- drop1(fit, test = "F")[-1, ]
 show("simple.terms", terms[["F value"]], p.adjust(terms[["Pr(>F)"]], "holm"))
+tests <- expand.grid(factor = c("sex", "site"), outcome = c("positive", "band", items), stringsAsFactors = FALSE)
+p <- mapply(function(a, b) chisq.test(d[[a]], d[[b]], correct = FALSE)$p.value, tests$factor, tests$outcome)
+for (method in c("holm", "BH", "bonferroni")) show(method, p.adjust(p, method))
 show("simple.sizes", summary(fit)$r.squared, terms[["Sum of Sq"]] / terms$RSS)
 show("simple.marginal", marginal(fit, fit$df.residual), marginal(update(fit, phq9_3 ~ .), fit$df.residual))
 together <- manova(as.matrix(d[items]) ~ sex + site, d)
@@ -76,6 +80,8 @@ show("survey.table_1", svymean(~age, ill), sqrt(svyvar(~age, ill)), svyttest(age
 
 alone <- svydesign(~1, weights = ~w, data = all)[kept, ]
 show("weights_only.error", SE(svymean(~total, alone)))
+layered <- svydesign(~1, strata = ~stratum, weights = ~w, data = all)[kept, ]
+show("strata_only.chi_square", with(svychisq(~site + phq9_3, layered), c(statistic, parameter, p.value)))
 odds("weights_only", function(formula) svyglm(formula, alone, family = quasibinomial(), control = exact), NULL)
 all$stratum[all$stratum == 0 & all$psu == 0] <- 99
 lonely <- svydesign(~psu, strata = ~stratum, weights = ~w, nest = TRUE, data = all)[kept, ]

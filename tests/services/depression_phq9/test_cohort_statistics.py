@@ -148,6 +148,16 @@ def test_a_covariate_that_tells_the_outcome_has_no_ratio(analyse, tmp_path):
     assert not any(row.crude or row.adjusted for row in logistic.odds_ratios)
 
 
+@pytest.mark.parametrize(("ours", "rs"), [("holm", "holm"), ("fdr_bh", "BH"), ("bonferroni",) * 2])
+def test_corrections(r, analyse, file, ours, rs):
+    assert [t.p_adjusted for t in analyse(file, **COMMON, correction=ours).chi_square] == r[rs]
+
+
+def test_strata_without_clusters(r, analyse, file):
+    test = by_site(analyse(file, **COMMON, weight="w", strata="stratum"), "item_3")
+    assert [test.f, test.df, test.df_denominator, test.p] == r["strata_only.chi_square"]
+
+
 def test_effect_sizes(r, cohorts):
     regression = cohorts["simple"].regression
     sizes = [regression.r_squared, *(term.partial_eta_squared for term in regression.terms)]
