@@ -16,7 +16,8 @@ _FULL = (errno.ENOSPC, errno.EDQUOT)
 _OPTIONS_HELP = """\b
 Each service's options (/docs describes them):
   all              keep, id_column, sheet, encoding, model_version
-  phq9             items (nine times), coding, scheme
+  phq9             items, coding, answer_map, question_column, answer_column,
+                   scheme
   depression-text  text_column, explain
   summarizer       method, language, max_words, max_sentences, beams,
                    return_text
