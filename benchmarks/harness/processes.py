@@ -39,7 +39,7 @@ def process_group(
         process.terminate()
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(grace_seconds)
-        with contextlib.suppress(ProcessLookupError):
+        with contextlib.suppress(ProcessLookupError, PermissionError):  # The second on macOS.
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
