@@ -1,6 +1,6 @@
 """Bases for every request and reply."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -34,6 +34,14 @@ class ModelRequest(Request):
 class Notice(BaseModel):
     code: str
     message: str
+
+
+class Outcome(NamedTuple):
+    """What a reply's `outcomes()` yields for the metrics. `value` must be one of a fixed few."""
+
+    field: str
+    value: str | bool | None
+    model_version: str | None = None  # If it is not the reply's.
 
 
 class Reply(BaseModel):

@@ -64,6 +64,7 @@ def serve(app: FastAPI, host: str, port: int) -> None:
         port=port,
         http=guarded_protocol(READER_PATIENCE * Settings().body_timeout_seconds),
         ws="none",
+        lifespan="on",  # Or a middleware that cannot be built would fail every request instead.
         log_config=None,
         access_log=False,
         server_header=False,

@@ -19,7 +19,7 @@ settings.load_profile("seeded")
 def isolated_settings(tmp_path_factory):
     """No test sees the developer's own settings or home."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("QUARTET_")]:
+        for name in [name for name in os.environ if name.startswith(("QUARTET_", "OTEL_"))]:
             if name != "QUARTET_THREADS":
                 patch.delenv(name)
         patch.setenv("QUARTET_HOME", str(tmp_path_factory.mktemp("home")))

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel
 
 from core.batch.items import Item
-from core.batch.lines import block_of
+from core.batch.lines import Count, block_of
 from core.batch.reading import Chunk, Reader
 from core.errors import Problem
 from core.results.blocks import Block
@@ -37,7 +37,7 @@ async def inputs_are_results(inputs: list[Any]) -> list[Any]:
 
 
 async def answered(
-    reader: Reader[Any], chunk: Chunk | None, answerer: Answerer[Any]
+    reader: Reader[Any], chunk: Chunk | None, answerer: Answerer[Any], count: Count
 ) -> AsyncGenerator[Block, None]:
     """The blocks from `chunk` on. Whatever stops the batch is raised after the lines before it."""
     index = reader.upload.form.start
@@ -45,6 +45,8 @@ async def answered(
         if isinstance(chunk, list):
             outcomes = await _answer(answerer, chunk)
             final = list(takewhile(_is_final, outcomes))
+            for outcome in final:
+                count(outcome, 1)
             if final:
                 yield await reader.run(block_of, index, chunk[: len(final)], final)
             if len(final) < len(outcomes):

@@ -1,7 +1,8 @@
 """Items and their outcomes as blocks of lines, and the schemas that describe those lines."""
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -15,6 +16,9 @@ from core.schemas import Reply
 from core.web.problems import SPOOL
 
 _MOST_REMEMBERED = 20_000
+
+# Counts an outcome so many times in the metrics.
+Count = Callable[[object, int], None]
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +78,8 @@ def block_of(index: int, items: Sequence[Item[Any]], outcomes: Sequence[Any]) ->
 class BlockMaker:
     """For `Items`. It holds each outcome beside its text, so that no other can take its id."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: Count) -> None:
+        self._count = count
         self._known: dict[int, tuple[object, str]] = {}
 
     def make(self, index: int, items: Items, skipped: int) -> Block:
@@ -92,8 +97,11 @@ class BlockMaker:
             return (merged + good[last:])[skipped:]
 
         codes = column(items.codes, malformed)
-        used = {code: place for place, code in enumerate(dict.fromkeys(codes))}
-        outcomes = (items.outcomes[c] if c >= 0 else labels.problems[-1 - c][1] for c in used)
+        times = Counter(codes)
+        used = {code: place for place, code in enumerate(times)}
+        outcomes = [items.outcomes[c] if c >= 0 else labels.problems[-1 - c][1] for c in used]
+        for outcome, repeats in zip(outcomes, times.values(), strict=True):
+            self._count(outcome, repeats)
         named = {"id": column(labels.ids), "row": column(labels.rows)}
         return Block(
             index=index,

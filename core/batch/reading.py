@@ -10,7 +10,7 @@ from starlette.datastructures import UploadFile
 
 from core.batch.form import BatchForm
 from core.batch.items import Item, Items
-from core.batch.lines import BlockMaker, as_problem
+from core.batch.lines import BlockMaker, Count, as_problem
 from core.batch.sources import list_sources
 from core.batch.upload import Upload
 from core.departure import CallerLeft, context_for_thread
@@ -51,8 +51,8 @@ def file_by_file(read: Callable[[Upload[Form]], Entries], upload: Upload[Form]) 
                 yield Item(None, fault, file=part.name)
 
 
-def _chunks(entries: Entries, start: int, size: int) -> Iterator[Chunk]:
-    maker, index = BlockMaker(), 0
+def _chunks(entries: Entries, start: int, size: int, count: Count) -> Iterator[Chunk]:
+    maker, index = BlockMaker(count), 0
     waiting: list[Item[Any]] = []
     try:
         for entry in entries:
@@ -90,10 +90,12 @@ class Reader(Generic[Form]):
         files: Sequence[UploadFile],
         read: Callable[[Upload[Form]], Entries],
         size: int,
+        count: Count,
     ) -> None:
         def prepare() -> Iterator[Chunk]:
             self.upload = Upload(form, list_sources(files, self._stack), self._stack)
-            return _chunks(self._stack.enter_context(closing(read(self.upload))), form.start, size)
+            entries = self._stack.enter_context(closing(read(self.upload)))
+            return _chunks(entries, form.start, size, count)
 
         self._chunks = await self.run(prepare)
 

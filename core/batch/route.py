@@ -16,6 +16,7 @@ from core.batch.lines import BatchEnd, BatchLine
 from core.batch.reading import Reader, empty_file, file_by_file
 from core.batch.replies import TABLE_TYPES, BatchResponse, Replier
 from core.batch.upload import Upload
+from core.metrics import count_answer
 from core.turns import Slots
 from core.web.docs import sample_link
 
@@ -58,11 +59,14 @@ def add_batch_route(
             held.callback(reader.close)
             answerer = await begin(given) if begin else Answerer(None, inputs_are_results)
             size = chunk(given) if callable(chunk) else chunk
-            await reader.open(given, files, read if together else partial(file_by_file, read), size)
+            count = partial(count_answer, path, version=answerer.model_version)
+            read_all = read if together else partial(file_by_file, read)
+            await reader.open(given, files, read_all, size, count)
             first = await reader.take()
             if first is None and not given.start:
                 raise empty_file()
-            blocks = await held.enter_async_context(aclosing(answered(reader, first, answerer)))
+            blocks = answered(reader, first, answerer, count)
+            await held.enter_async_context(aclosing(blocks))
             replier = Replier(reader, answerer, blocks, held)
             if given.format in TABLE_TYPES:
                 response = await replier.table(given.format)

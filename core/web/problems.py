@@ -7,6 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from core.disk import disk_full
 from core.errors import Problem
@@ -16,6 +17,16 @@ PROBLEM_MEDIA_TYPE = "application/problem+json"
 SPOOL = "a temporary file (TMPDIR)"
 
 
+class _ProblemResponse(Response):
+    """Leaves its code in `scope["problem_code"]`, for the metrics and the trace."""
+
+    code: str
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["problem_code"] = self.code
+        await super().__call__(scope, receive, send)
+
+
 def problem_response(problem: Problem) -> Response:
     headers = {}
     if problem.retry_after is not None:
@@ -23,7 +34,9 @@ def problem_response(problem: Problem) -> Response:
     if problem.status == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
     body = problem.document().model_dump_json()
-    return Response(body, problem.status, headers, PROBLEM_MEDIA_TYPE)
+    response = _ProblemResponse(body, problem.status, headers, PROBLEM_MEDIA_TYPE)
+    response.code = problem.code
+    return response
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:

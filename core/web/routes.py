@@ -15,6 +15,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from core.errors import Problem
+from core.metrics import count_answer
 from core.validation import invalid_request
 from core.web.disconnects import CancelOnDisconnect
 from core.web.json_shape import JsonLimits, read_json_body
@@ -92,7 +93,8 @@ class _FormRequest(Request):
 class Route(APIRoute):
     """Checks a JSON body against its limits. The endpoint runs to its end if the client leaves.
 
-    `async def endpoint(body: Schema)` skips FastAPI's dependency machinery, which is only faster.
+    `async def endpoint(body: Schema)` skips FastAPI's dependency machinery, which is faster, and
+    has its reply's outcomes counted. Any other endpoint calls `count_answer` itself.
     """
 
     def get_route_handler(self) -> Handler:
@@ -130,6 +132,7 @@ class Route(APIRoute):
             reply = await self.endpoint(body)
             if isinstance(reply, Response):
                 return reply
+            count_answer(self.path, reply)
             content = to_json(
                 reply, exclude_none=self.response_model_exclude_none, inf_nan_mode="null"
             )

@@ -1,5 +1,6 @@
 """The battery service's request and reply."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from operator import itemgetter
 from typing import Annotated, Any, Self
@@ -8,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 from typing_extensions import TypedDict
 
-from core.schemas import ModelReply, ModelRequest, Notice, Reply
+from core.schemas import ModelReply, ModelRequest, Notice, Outcome, Reply
 from services.battery_rul.history import CAPACITY, MAX_CYCLE, MAX_READINGS, MAX_VALUE, Floats
 from services.battery_rul.plain import read_plain
 from services.battery_rul.screening import Status
@@ -120,4 +121,5 @@ class Prediction(Reply):
 
 
 class PredictReply(ModelReply, Prediction):
-    pass
+    def outcomes(self) -> Iterator[Outcome]:
+        yield Outcome("status", self.status)

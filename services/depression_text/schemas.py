@@ -1,10 +1,11 @@
 """Requests and replies of the depression-text service."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from core.schemas import VERSION_PATTERN, ModelReply, ModelRequest
+from core.schemas import VERSION_PATTERN, ModelReply, ModelRequest, Outcome
 
 MAX_TEXTS = 1_000
 MAX_TEXT_CHARACTERS = 100_000
@@ -93,6 +94,11 @@ class Result(BaseModel):
         default=None, description="With `explain`: up to five sentences; alarms, then by weight."
     )
 
+    def outcomes(self) -> Iterator[Outcome]:
+        yield Outcome("priority", self.priority)
+        yield Outcome("label", self.label)
+        yield Outcome("crisis", self.crisis.kind, self.crisis.model_version)
+
 
 class ClassifyReply(ModelReply):
     results: list[Result] = Field(description="One for each text, in order.")
@@ -100,3 +106,7 @@ class ClassifyReply(ModelReply):
         description="Probabilities from the first up to the second are `uncertain`."
     )
     disclaimer: str = DISCLAIMER
+
+    def outcomes(self) -> Iterator[Outcome]:
+        for result in self.results:
+            yield from result.outcomes()
