@@ -1,5 +1,6 @@
 """The database for keys, jobs and trials: SQLite by default, or any SQLAlchemy URL."""
 
+import contextlib
 import sqlite3
 from functools import partial
 from typing import Any
@@ -14,15 +15,20 @@ from sqlalchemy import (
     create_engine,
     event,
     insert,
+    make_url,
     select,
 )
 from sqlalchemy.engine import ExceptionContext
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
+from core import postgres
 from core.disk import DiskFull
 from core.errors import Problem
 from core.refusal import Refusal
 from core.settings import Settings
+
+# Processes that start together race to create the table of formats, and then their own.
+_RACES = 2
 
 _FORMATS = Table(
     "stored_formats",
@@ -41,7 +47,7 @@ class DatabaseFault(Problem, SQLAlchemyError):
 def open_database(settings: Settings, name: str, tables: MetaData, version: int = 1) -> Engine:
     """Connect, and create the `tables` of the part called `name` at its format `version`."""
     url = settings.database_url or f"sqlite:///{settings.make_home() / f'{name}.db'}"
-    engine = create_engine(url, pool_pre_ping=True, hide_parameters=True)
+    engine = _connect(url)
     if engine.dialect.name == "sqlite":
         event.listen(engine, "connect", _configure_sqlite)
         file = (
@@ -51,11 +57,11 @@ def open_database(settings: Settings, name: str, tables: MetaData, version: int 
         with engine.connect() as connection:
             if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
                 raise _damaged(file)
-    try:
-        stored = _create_tables(engine, name, tables, version)
-    except DBAPIError:  # Another process was creating them at the same moment.
-        stored = _create_tables(engine, name, tables, version)
-    if stored != version:
+    for _ in range(_RACES):
+        with contextlib.suppress(DBAPIError):
+            _create_tables(engine, name, tables, version)
+            break
+    if (stored := _create_tables(engine, name, tables, version)) != version:
         raise Refusal(
             f"The {name} tables have format {stored}, and this release reads format {version}."
         )
@@ -68,6 +74,32 @@ def erase_deleted(engine: Engine) -> None:
         with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.exec_driver_sql("VACUUM")
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _connect(given: str) -> Engine:
+    """No message repeats the URL, which holds a password."""
+    try:
+        url, arguments = make_url(given), dict[str, Any]()
+        if url.drivername in postgres.SCHEMES:
+            url, arguments = postgres.for_pg8000(url)
+        engine = create_engine(
+            url, connect_args=arguments, pool_pre_ping=True, hide_parameters=True
+        )
+    except (ArgumentError, ValueError):
+        form = "postgresql://USER:PASSWORD@HOST:5432/DATABASE"
+        raise Refusal(f"QUARTET_DATABASE_URL: write it like {form}.") from None
+    except ModuleNotFoundError as error:
+        raise Refusal(
+            f"QUARTET_DATABASE_URL names the driver {error.name}, which is not installed. "
+            "Install it, or start the URL with postgresql:// to use Quartet's own."
+        ) from None
+    if engine.dialect.name != "sqlite":
+        try:
+            engine.connect().close()
+        except (DBAPIError, OSError) as error:
+            cause = postgres.cause_of(getattr(error, "orig", error))
+            raise Refusal(f"QUARTET_DATABASE_URL: no connection. {cause}") from None
+    return engine
 
 
 def _create_tables(engine: Engine, name: str, tables: MetaData, version: int) -> int:

@@ -15,6 +15,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from core.disk import disk_full
+from core.refusal import Refusal
 from core.settings import Settings
 
 
@@ -22,8 +23,14 @@ class Storage:
     """Paths are relative to the root and separated by `/`."""
 
     def __init__(self, url: str, cache: Path) -> None:
-        # Other processes write here too, so a cached listing would be stale.
-        self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
+        try:
+            # Other processes write here too, so a cached listing would be stale.
+            self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
+        except (ImportError, ValueError):
+            raise Refusal(
+                "QUARTET_STORE_URL takes a folder or, with Quartet's `s3` extra installed, "
+                "s3://BUCKET/PREFIX."
+            ) from None
         self._is_local = isinstance(self._files, LocalFileSystem)
         self._cache = cache
 
