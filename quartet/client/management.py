@@ -53,6 +53,13 @@ class Training(_Routes):
             )
         return cast(types.DatasetView, reply)
 
+    def inspect(self, file: File, **options: str) -> dict[str, Any]:
+        """A file's sheets and columns. It takes `sheet` and `encoding`, and keeps nothing."""
+        with opened(file) as upload:
+            path, files = self._path("inspect"), [("file", upload)]
+            reply = self._transport.call("POST", path, repeatable=False, files=files, data=options)
+        return cast(dict[str, Any], reply)
+
     def datasets(self, *, limit: int | None = None, offset: int = 0) -> types.DatasetList:
         return cast(types.DatasetList, self._get("datasets", limit=limit, offset=offset))
 

@@ -6,17 +6,22 @@ from typing import Annotated, Self
 from fastapi import FastAPI, File, UploadFile
 from pydantic import Field
 
+from core.batch.inspection import add_inspect_route
 from core.schemas import Reply
 from core.web.docs import sample_link
+from services.depression_text.columns import TEXT_COLUMNS
+from services.depression_text.labels import SIGNS_LABELS
 from trainer.api.access import Key, Limit, Offset, viewer
 from trainer.jobs.datasets import Datasets
 from trainer.jobs.tables import Dataset
 
 PATH = "/v1/training/datasets"
+SAMPLE = "labelled_posts.csv"
 
 
 class DatasetView(Reply):
     id: str
+    owner: str = Field(description="The id of the key that uploaded it.")
     files: list[str]
     size: int = Field(description="In bytes.")
     created_at: datetime
@@ -24,7 +29,13 @@ class DatasetView(Reply):
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         created_at = datetime.fromtimestamp(dataset.created_at, UTC)
-        return cls(id=dataset.id, files=dataset.files, size=dataset.size, created_at=created_at)
+        return cls(
+            id=dataset.id,
+            owner=dataset.owner,
+            files=dataset.files,
+            size=dataset.size,
+            created_at=created_at,
+        )
 
 
 class DatasetList(Reply):
@@ -32,13 +43,25 @@ class DatasetList(Reply):
 
 
 def add_dataset_routes(app: FastAPI, datasets: Datasets) -> None:
+    add_inspect_route(
+        app,
+        "/v1/training/inspect",
+        expect=(*TEXT_COLUMNS, *SIGNS_LABELS.columns),
+        suggest=lambda table: {
+            "text_column": table.find(*TEXT_COLUMNS),
+            "label_column": table.find(*SIGNS_LABELS.columns),
+        },
+        sample=SAMPLE,
+        tag="Training",
+    )
+
     @app.post(
         PATH,
         status_code=201,
         tags=["Training"],
         summary="Upload training data",
         description="The data is kept until you delete it. A job checks it against its recipe. "
-        + sample_link("labelled_posts.csv"),
+        + sample_link(SAMPLE),
     )
     def upload_dataset(
         file: Annotated[list[UploadFile], File(description="Repeat it for several files.")],

@@ -21,6 +21,8 @@ class JobView(Reply):
     message: str = Field(description="What the job is doing, or how it ended and why.")
     recipe: str
     dataset: str | None = Field(description="Null for a job from the command line.")
+    files: list[str]
+    owner: str | None = Field(description="A key's id, or null for a job from the command line.")
     rows: Rows | None = Field(description="What was read and dropped, and the labels' counts.")
     options: dict[str, Any]
     optimizer: str
@@ -53,6 +55,8 @@ class JobView(Reply):
             message=_message(job),
             recipe=spec.recipe,
             dataset=job.dataset,
+            files=[file.name for file in spec.data],
+            owner=job.owner,
             rows=spec.rows,
             warnings=[notice for part in (spec.rows, release) if part for notice in part.warnings],
             options=spec.options,

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from core.caller import Caller
 from core.errors import Problem
-from core.manifest import Manifest
+from core.manifest import BrokenModel, Manifest
 from core.schemas import Notice
 from core.store import DamagedPointer, ModelStore, Pointer
 from trainer.publishing.loading import check_loads
@@ -28,11 +28,13 @@ class VersionView(BaseModel):
     starter: bool = Field(description="Whether it ships with Quartet.")
     has_report: bool
     warnings: list[Notice] = Field(description="What its replies warn of.")
+    objection: Notice | None = Field(description="For admins: why promoting it needs `force`.")
 
 
 class ModelView(BaseModel):
     name: str
     live: str | None = Field(description="The version that services answer with.")
+    rollback_to: str | None = Field(description="The version that a rollback would make live.")
     versions: list[VersionView] = Field(description="Newest first.")
     problem: str | None = Field(description="What keeps the live version from being known.")
 
@@ -40,11 +42,21 @@ class ModelView(BaseModel):
 def describe(store: ModelStore, name: str, caller: Caller | None = None) -> ModelView:
     """With a `caller`, only the versions that are open to it."""
     _require(store, name)
-    live = problem = None
+    pointer = problem = None
     try:
-        live = store.live_version(name)
+        pointer = store.pointer(name)
     except DamagedPointer as damage:
         problem = damage.detail
+    live = pointer.version if pointer else None
+
+    def objection(manifest: Manifest) -> Notice | None:
+        if manifest.version == live or (caller is not None and not caller.is_admin):
+            return None
+        try:
+            return _objection(manifest, _verdict(store, manifest), pointer)
+        except Problem as error:
+            return Notice(code=error.code, message=error.detail)
+
     versions = [
         VersionView(
             **manifest.model_dump(exclude={"starter"}),
@@ -52,11 +64,13 @@ def describe(store: ModelStore, name: str, caller: Caller | None = None) -> Mode
             starter=manifest.starter is not None,
             has_report=REPORT_FILE in manifest.files,
             warnings=manifest.warnings,
+            objection=objection(manifest),
         )
         for manifest in reversed(store.versions(name))
         if caller is None or store.is_open_to(manifest, caller)
     ]
-    return ModelView(name=name, live=live, versions=versions, problem=problem)
+    earlier = _rollback_target(pointer, [each.version for each in versions])
+    return ModelView(name=name, live=live, rollback_to=earlier, versions=versions, problem=problem)
 
 
 def read_document(store: ModelStore, name: str, version: str, file: str) -> bytes:
@@ -72,9 +86,7 @@ def promote(store: ModelStore, name: str, version: str, *, force: bool = False) 
     """An operator's order. With `force` it overrides the job's verdict, and warns that it did."""
     _require(store, name)
     folder, manifest = store.fetch(name, version)
-    verdict = None
-    if RELEASE_FILE in manifest.files:
-        verdict = Assessment.model_validate_json((folder / RELEASE_FILE).read_bytes())
+    verdict = _verdict(store, manifest)
     check_loads(folder, manifest)
     overridden: list[Notice] = []
 
@@ -88,6 +100,16 @@ def promote(store: ModelStore, name: str, version: str, *, force: bool = False) 
 
     store.promote(name, version, check)
     return overridden
+
+
+def _verdict(store: ModelStore, manifest: Manifest) -> Assessment | None:
+    if RELEASE_FILE not in manifest.files:
+        return None
+    text = read_document(store, manifest.name, manifest.version, RELEASE_FILE)
+    try:
+        return Assessment.model_validate_json(text)
+    except ValidationError:
+        raise BrokenModel(detail=f"This version's {RELEASE_FILE} is damaged.") from None
 
 
 def _objection(
@@ -113,14 +135,24 @@ def prune(store: ModelStore, name: str, keep: int, *, dry_run: bool = False) -> 
     """Delete all but the `keep` newest versions, the live one, and the one a rollback goes to."""
     _require(store, name)
     versions = [manifest.version for manifest in reversed(store.versions(name))]
-    kept = set(versions[:keep])
-    if pointer := store.pointer(name):
-        earlier = [old for old in pointer.previous if old in versions and old != pointer.version]
-        kept |= {pointer.version, *earlier[:1]}
+    pointer = store.pointer(name)
+    kept = {
+        *versions[:keep],
+        pointer.version if pointer else None,
+        _rollback_target(pointer, versions),
+    }
     doomed = [version for version in [*versions, *store.abandoned(name)] if version not in kept]
     for version in [] if dry_run else doomed:
         store.delete(name, version)
     return doomed
+
+
+def _rollback_target(pointer: Pointer | None, versions: list[str]) -> str | None:
+    if pointer is None:
+        return None
+    return next(
+        (old for old in pointer.previous if old in versions and old != pointer.version), None
+    )
 
 
 def _require(store: ModelStore, name: str) -> None:

@@ -34,3 +34,9 @@ def test_deleting_data_makes_room_under_the_quota(client):
     assert (second.status_code, second.json()["code"]) == (413, "dataset_quota")
     client.delete(f"{DATASETS}/{first.json()['id']}")
     assert send().status_code == 201
+
+
+def test_inspecting_a_file_suggests_its_columns(client):
+    files = {"file": ("posts.csv", "id,Post,Label\n1,A fine day,0\n")}
+    reply = client.post("/v1/training/inspect", files=files).json()
+    assert reply["suggested"] == {"text_column": ["Post"], "label_column": ["Label"]}

@@ -19,6 +19,8 @@ def test_only_a_version_that_is_no_worse_goes_live_unless_an_admin_insists(clien
     def promote(job, **fields):
         return client.post(f"{MODEL}/promote", json={"version": job["model_version"], **fields})
 
+    objections = {one["version"]: one["objection"] for one in client.get(MODEL).json()["versions"]}
+    assert objections[untuned["model_version"]]["code"] == "failed_assessment"
     refused = promote(untuned)
     assert (refused.status_code, refused.json()["code"]) == (409, "failed_assessment")
     forced = promote(untuned, force=True).json()
@@ -29,6 +31,8 @@ def test_only_a_version_that_is_no_worse_goes_live_unless_an_admin_insists(clien
     tuned = finish(client, start(client, dataset, max_trials=30, optimizer="tuna", promote=True))
     assert tuned["promoted"]
     assert client.get(MODEL).json()["live"] == tuned["model_version"]
+    assert client.get(MODEL).json()["rollback_to"] == untuned["model_version"]
+    assert not any(one["objection"] for one in client.get(MODEL, headers=BEN).json()["versions"])
     assert client.post(f"{MODEL}/rollback").json()["live"] == untuned["model_version"]
     doomed = client.post(f"{MODEL}/prune", json={"keep": 0, "dry_run": True}).json()["deleted"]
     assert tuned["model_version"] in doomed
