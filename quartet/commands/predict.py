@@ -20,7 +20,7 @@ Each service's options (/docs describes them):
                    scheme
   depression-text  text_column, explain
   summarizer       method, language, max_words, max_sentences, beams,
-                   return_text
+                   return_text, text_column, focus
   battery          nominal_capacity_ah, eol_fraction, chemistry, columns,
                    history
 """
