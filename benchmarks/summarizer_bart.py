@@ -1,14 +1,14 @@
-"""Seconds per article of `abstractive` and `hybrid`, beside CTranslate2 and transformers."""
+"""Seconds an article of `abstractive`, checked, beside CTranslate2: alone and under load."""
 
 import contextlib
 import json
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from statistics import fmean
 
 import click
 
@@ -17,10 +17,13 @@ from benchmarks.summarizer_bart_peer import CHECKPOINT, Summarize
 from core.cpu import usable_cores
 from services.summarizer.bart.vocabulary import load_vocabulary
 from services.summarizer.corpus import Article, read_articles
+from services.summarizer.examples import EXAMPLES
 from trainer.backbones import fetch_backbone
 
 WINDOW = 1022
-PEERS = ("CTranslate2 int8, beam 4", "CTranslate2 int8, greedy", "transformers, beam 4")
+CALLERS = 8
+BEAMS = 4
+PATH = "/v1/summarizer/summarize"
 
 
 def fitting_articles(data: Path, count: int) -> list[Article]:
@@ -31,8 +34,8 @@ def fitting_articles(data: Path, count: int) -> list[Article]:
 
 
 @contextlib.contextmanager
-def running_peer(name: str) -> Iterator[Summarize]:
-    command = peer_command("benchmarks.summarizer_bart_peer", name, usable_cores())
+def running_peer(workers: int) -> Iterator[Summarize]:
+    command = peer_command("benchmarks.summarizer_bart_peer", workers, usable_cores() // workers)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as peer:
 
         def summarize(texts: list[str], beams: int) -> list[str]:
@@ -44,15 +47,53 @@ def running_peer(name: str) -> Iterator[Summarize]:
         yield summarize
 
 
-def ask(stack: Stack, text: str, **fields: object) -> object:
-    reply = stack.client.post("/v1/summarizer/summarize", json={"text": text, **fields})
-    return reply.raise_for_status().json()["summary"]
+def ask(stack: Stack, callers: int, method: str, texts: list[str], beams: int) -> None:
+    def one(text: str) -> None:
+        reply = stack.client.post(PATH, json={"text": text, "method": method, "beams": beams})
+        warnings = [warning["code"] for warning in reply.raise_for_status().json()["warnings"]]
+        if "meaning_not_checked" in warnings:
+            raise click.ClickException("The checker is not live.")
+
+    with ThreadPoolExecutor(callers) as threads:
+        list(threads.map(one, texts))
 
 
-def seconds(system: Callable[[str], object], text: str) -> float:
+def send_file(stack: Stack, texts: list[str], beams: int) -> None:
+    rows = "\n".join(json.dumps({"text": text}) for text in texts)
+    fields = {"method": "abstractive", "beams": beams}
+    reply = stack.client.post(
+        "/v1/summarizer/batch", data=fields, files={"file": ("a.jsonl", rows)}
+    )
+    if reply.raise_for_status().text.count('"result"') != len(texts):
+        raise click.ClickException("A row got no summary.")
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
     started_at = time.perf_counter()
-    system(text)
+    work(*arguments)
     return time.perf_counter() - started_at
+
+
+def beside_a_long_job(stack: Stack, texts: list[str]) -> list[list[object]]:
+    """Another key's short requests, idle and while BART works on 100,000 words."""
+    key = stack.client.post("/v1/keys", json={"name": "other", "scopes": ["admin"]}).json()["key"]
+
+    def short(method: str) -> None:
+        body, headers = (
+            {"text": EXAMPLES["en"], "method": method},
+            {"Authorization": f"Bearer {key}"},
+        )
+        stack.client.post(PATH, json=body, headers=headers).raise_for_status()
+
+    methods = "extractive", "abstractive"
+    idle = [seconds(short, method) for method in methods]
+    long = " ".join(" ".join(texts).split()[:100_000])
+    job = {"text": long, "method": "hybrid", "max_words": 5000, "stream": True}
+    with stack.client.stream("POST", PATH, json=job) as reply:
+        lines = reply.raise_for_status().iter_lines()
+        next(line for line in lines if line.startswith("data"))
+        busy = [seconds(short, method) for method in methods]
+    return [[method, 1000 * a, 1000 * b] for method, a, b in zip(methods, idle, busy, strict=True)]
 
 
 def peak_megabytes(stack: Stack) -> int:
@@ -62,56 +103,53 @@ def peak_megabytes(stack: Stack) -> int:
 
 @click.command()
 @data_option
-@click.option("--articles", default=20, show_default=True)
-@click.option(
-    "--slow-every",
-    default=5,
-    show_default=True,
-    help="transformers and Quartet's beam search get every Nth article.",
-)
-def main(data: Path, articles: int, slow_every: int) -> None:
-    """Quartet is timed through the gateway. The systems take turns on each article."""
-    warm_up, *texts = [article.text for article in fitting_articles(data, articles + 1)]
+@click.option("--articles", default=32, show_default=True, help="For greedy decoding under load.")
+@click.option("--alone", default=12, show_default=True, help="Articles for one caller.")
+@click.option("--with-beams", default=8, show_default=True, help="Articles for beam search.")
+def main(data: Path, articles: int, alone: int, with_beams: int) -> None:
+    """Quartet is timed through the gateway, and CTranslate2 int8 as a library."""
+    warm_up, *texts = [article.text for article in fitting_articles(data, 301)]
     with (
         running_stack("summarizer") as stack,
-        running_peer("ctranslate2") as ctranslate2,
-        running_peer("transformers") as transformers,
+        running_peer(1) as all_cores,
+        running_peer(usable_cores()) as worker_a_core,
     ):
-        quick: dict[str, Callable[[str], object]] = {
-            "abstractive": partial(ask, stack, method="abstractive"),
-            "hybrid": partial(ask, stack, method="hybrid"),
-            PEERS[0]: lambda text: ctranslate2([text], 4),
-            PEERS[1]: lambda text: ctranslate2([text], 1),
-        }
-        systems: dict[str, Callable[[str], object]] = {
-            **quick,
-            "abstractive, beam 4": partial(ask, stack, method="abstractive", beams=4),
-            PEERS[2]: lambda text: transformers([text], 4),
-        }
-        for system in quick.values():
-            system(warm_up[:600])
-        transformers([warm_up[:200]], 1)
-        times: dict[str, dict[int, float]] = {name: {} for name in systems}
-        for number, text in enumerate(texts):
-            for name, system in (quick if number % slow_every else systems).items():
-                times[name][number] = seconds(system, text)
-                click.echo(f"Article {number + 1}, {name}: {times[name][number]:.2f} s", err=True)
-        ask(stack, max(texts, key=len), method="abstractive", beams=5)
+
+        def one_by_one(texts: list[str], beams: int) -> None:
+            for text in texts:
+                all_cores([text], beams)
+
+        single, loaded = (partial(ask, stack, callers, "abstractive") for callers in (1, CALLERS))
+        for system in (single, all_cores, worker_a_core):
+            system([warm_up[:600]], 1)
+        cases = [
+            ("One caller, greedy", alone, 1, single, one_by_one),
+            ("One caller, `hybrid`", alone, 1, partial(ask, stack, 1, "hybrid"), one_by_one),
+            (f"{CALLERS} callers, greedy", articles, 1, loaded, worker_a_core),
+            ("A file, greedy", articles, 1, partial(send_file, stack), worker_a_core),
+            (f"One caller, beam {BEAMS}", with_beams // 2, BEAMS, single, one_by_one),
+            (f"{CALLERS} callers, beam {BEAMS}", with_beams, BEAMS, loaded, worker_a_core),
+        ]
+        rows: list[list[object]] = []
+        peer_times: dict[object, float] = {}
+        for name, count, beams, ours, peer in cases:
+            if count:
+                own = seconds(ours, texts[:count], beams) / count
+                if (peer, beams) not in peer_times:
+                    peer_times[peer, beams] = seconds(peer, texts[:count], beams) / count
+                rows.append(
+                    [name, count, own, peer_times[peer, beams], peer_times[peer, beams] / own]
+                )
+                click.echo(f"{name}: {own:.2f} s", err=True)
+        waits = beside_a_long_job(stack, texts)
+        if with_beams:
+            loaded(sorted(texts, key=len)[-with_beams:], 5)
         peak = peak_megabytes(stack)
 
-    def speed_up(name: str, peer: str) -> float:
-        shared = times[name].keys() & times[peer].keys()
-        return sum(times[peer][n] for n in shared) / sum(times[name][n] for n in shared)
-
-    print_table(
-        "Seconds per article, and times as fast as each peer on the same articles",
-        ["System", "Articles", "Seconds", *PEERS],
-        [
-            [name, len(own), fmean(own.values()), *(speed_up(name, peer) for peer in PEERS)]
-            for name, own in times.items()
-        ],
-    )
-    click.echo(f"\nThe service's peak memory, with 5 beams on the longest article: {peak:,} MB")
+    header = ["Load", "Articles", "Quartet", "CTranslate2", "Times as fast"]
+    print_table("Seconds an article. Under load, CTranslate2 has a worker a core", header, rows)
+    print_table("Another key's short request, ms", ["Method", "Idle", "Beside a long job"], waits)
+    click.echo(f"\nThe service's peak memory, with 5 beams on the longest articles: {peak:,} MB")
 
 
 if __name__ == "__main__":

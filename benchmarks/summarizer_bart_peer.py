@@ -1,4 +1,4 @@
-"""bart-large-cnn in CTranslate2 or transformers, as a child process of the BART benchmarks.
+"""bart-large-cnn in CTranslate2, as a child process of the BART benchmarks.
 
 Each line of input is a JSON object with `texts` and `beams`; each line of output lists summaries.
 """
@@ -13,11 +13,12 @@ from trainer.backbones import fetch_backbone
 
 CHECKPOINT = "facebook/bart-large-cnn"
 CONVERTED = CHECKOUT / ".cache" / "bart-large-cnn-ctranslate2"
+BATCH = 4  # Its fastest on a CPU.
 
 Summarize = Callable[[list[str], int], list[str]]
 
 
-def ctranslate2_int8(checkpoint: str, threads: int) -> Summarize:
+def ctranslate2_int8(checkpoint: str, workers: int, threads: int) -> Summarize:
     import ctranslate2
     from tokenizers import Tokenizer
 
@@ -26,13 +27,16 @@ def ctranslate2_int8(checkpoint: str, threads: int) -> Summarize:
         converter.convert(str(CONVERTED), quantization="int8", force=True)
     tokenizer = Tokenizer.from_file(f"{checkpoint}/tokenizer.json")
     id_of = tokenizer.get_vocab()
-    translator = ctranslate2.Translator(str(CONVERTED), compute_type="int8", intra_threads=threads)
+    translator = ctranslate2.Translator(
+        str(CONVERTED), compute_type="int8", inter_threads=workers, intra_threads=threads
+    )
 
     def summarize(texts: list[str], beams: int) -> list[str]:
         # The checkpoint's settings. Its lengths count the start token, and CTranslate2's do not.
         results = translator.translate_batch(
             [tokenizer.encode(text).tokens for text in texts],
             target_prefix=[["<s>"]] * len(texts),
+            max_batch_size=BATCH,
             beam_size=beams,
             length_penalty=2.0,
             no_repeat_ngram_size=3,
@@ -45,33 +49,13 @@ def ctranslate2_int8(checkpoint: str, threads: int) -> Summarize:
     return summarize
 
 
-def transformers_float(checkpoint: str, threads: int) -> Summarize:
-    import torch
-    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-
-    torch.set_num_threads(threads)
-    tokenizer = AutoTokenizer.from_pretrained(checkpoint)
-    model = AutoModelForSeq2SeqLM.from_pretrained(checkpoint)
-
-    def summarize(texts: list[str], beams: int) -> list[str]:
-        with torch.inference_mode():
-            inputs = tokenizer(texts, padding=True, return_tensors="pt")
-            ids = model.generate(**inputs, num_beams=beams)
-        return list(tokenizer.batch_decode(ids, skip_special_tokens=True))
-
-    return summarize
-
-
-PEERS = {"ctranslate2": ctranslate2_int8, "transformers": transformers_float}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("workers", type=int)
     parser.add_argument("threads", type=int)
     arguments = parser.parse_args()
     folder, _ = fetch_backbone(CHECKPOINT)
-    summarize = PEERS[arguments.peer](str(folder), arguments.threads)
+    summarize = ctranslate2_int8(str(folder), arguments.workers, arguments.threads)
     for line in sys.stdin:
         request = json.loads(line)
         print(json.dumps(summarize(request["texts"], request["beams"])), flush=True)

@@ -29,6 +29,13 @@ class Summarizer(Service):
         events = self._transport.events("POST", "/v1/summarizer/summarize", **body)
         return cast(Generator[SummaryEvent, None, None], events)
 
+    def check(
+        self, text: str, summary: str, **options: Unpack[types.CheckOptions]
+    ) -> types.CheckReply:
+        """Whether `text` supports each sentence of anyone's `summary`."""
+        body = {"text": text, "summary": summary, **options}
+        return cast(types.CheckReply, self._post("check", body))
+
     def evaluate(self, file: File, **options: Unpack[types.EvaluateOptions]) -> types.EvaluateReply:
         return cast(types.EvaluateReply, self._upload("evaluate", file, options))
 

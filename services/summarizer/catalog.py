@@ -10,6 +10,7 @@ from core.live import LiveModel, Loaded
 from core.manifest import BrokenModel, Manifest
 from core.schemas import Notice
 from services.summarizer.bart import Bart
+from services.summarizer.entailment import Entailment
 from services.summarizer.forest import Forest
 from services.summarizer.lexicon import Language
 from services.summarizer.schemas import Method
@@ -26,6 +27,7 @@ class Models:
     method: Method
     forest: Loaded[Forest]
     bart: Loaded[Bart] | None = None
+    checker: Loaded[Entailment] | None = None
 
     @property
     def version(self) -> str:
@@ -33,7 +35,7 @@ class Models:
 
     @property
     def warnings(self) -> list[Notice]:
-        used = (self.bart, self.forest)
+        used = (self.bart, self.forest, self.checker)
         return [notice for model in used if model for notice in model.warnings]
 
 
@@ -60,14 +62,33 @@ class Catalog:
             "en": LiveModel("summarizer/bart-en", load_bart, required=False),
             "id": LiveModel("summarizer/bart-id", load_bart, required=False, lazy=True),
         }
-        self.models: list[LiveModel[Any]] = [*self._forests.values(), *self._barts.values()]
+        self._checker = LiveModel("summarizer/checker-en", load_checker, required=False)
+        self.models: list[LiveModel[Any]] = [
+            *self._forests.values(),
+            *self._barts.values(),
+            self._checker,
+        ]
 
     async def choose(self, language: Language, method: Method, pin: str | None) -> Models:
         if method == "extractive":
             return Models(method, await self._forests[language].get(pin))
         bart_pin, _, forest_pin = (pin or "").partition(FOREST_SEPARATOR)
         bart = await self._barts[language].get(bart_pin or None)
-        return Models(method, await self._forests[language].get(forest_pin or None), bart)
+        forest = await self._forests[language].get(forest_pin or None)
+        try:
+            return Models(method, forest, bart, await self.checker(language))
+        except Problem:  # Until it is prepared, the stricter check by words stands in.
+            return Models(method, forest, bart)
+
+    async def checker(
+        self, language: Language, pin: str | None = None
+    ) -> Loaded[Entailment] | None:
+        if language == "en":
+            return await self._checker.get(pin)
+        if pin is not None:
+            detail = "Indonesian is checked without a model, so there is no version to pin."
+            raise Problem(422, "invalid_request", detail, "/model_version")
+        return None
 
     async def hold(self, language: Language | None, method: Method, pin: str | None) -> Held:
         """Refuses if no language can be answered. The others' models load at their first row."""
@@ -132,6 +153,11 @@ def load_forest(folder: Path, manifest: Manifest) -> Forest:
 def load_bart(folder: Path, manifest: Manifest) -> Bart:
     _expect(manifest, "bart")
     return Bart.load(folder)
+
+
+def load_checker(folder: Path, manifest: Manifest) -> Entailment:
+    _expect(manifest, "checker")
+    return Entailment(folder)
 
 
 def _expect(manifest: Manifest, kind: str) -> None:

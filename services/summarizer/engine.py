@@ -7,24 +7,37 @@ from functools import partial
 
 from core.workers import Workers
 from services.summarizer.catalog import Catalog, ChooseModels
+from services.summarizer.checking import check
 from services.summarizer.language import obvious_language, resolve_language
 from services.summarizer.lexicon import Language
 from services.summarizer.methods import check_abstractive_size
-from services.summarizer.schemas import SummarizeReply, SummarizeRequest
+from services.summarizer.schemas import CheckReply, CheckRequest, SummarizeReply, SummarizeRequest
 from services.summarizer.summarizing import Step, summarize
 
 
 class Engine:
     def __init__(self) -> None:
         self.catalog = Catalog()
-        # Separate queues, so that an extractive request never waits for BART.
+        # Separate queues, so that a request never waits for a model that it does not need.
         self.quick = Workers("summarizer", capacity=512, threads=2)
-        self.slow = Workers("summarizer-bart", capacity=32, stuck_after_seconds=1800)
+        self._checks = Workers(
+            "summarizer-check", capacity=64, threads=2, spare_threads=2, stuck_after_seconds=600
+        )
+        # These threads mostly wait, while BART's scheduler decodes for all of them at once.
+        self._writers = Workers(
+            "summarizer-bart", capacity=64, threads=10, spare_threads=22, stuck_after_seconds=1800
+        )
+        self.queues = [self.quick, self._checks, self._writers]
 
     async def language(self, text: str, declared: Language | None) -> Language:
         return obvious_language(text, declared) or await self.quick.run(
             resolve_language, text, declared
         )
+
+    async def check(self, request: CheckRequest) -> CheckReply:
+        language = await self.language(request.text, request.language)
+        model = await self.catalog.checker(language, request.model_version)
+        return await self._checks.run(check, request, language, model)
 
     async def summarize(
         self, request: SummarizeRequest, choose: ChooseModels | None = None
@@ -52,7 +65,7 @@ class Engine:
         """Each sentence when it is final, then the reply. Closing this stops the work."""
         language = await self.language(request.text, request.language)
         if request.method == "abstractive":
-            check_abstractive_size(request.text)
+            check_abstractive_size(request)
         choose = choose or self.catalog.choose
         models = await choose(language, request.method, request.model_version)
         work = partial(summarize, request, language, models)
@@ -60,6 +73,6 @@ class Engine:
             for step in await self.quick.run(list, work()):
                 yield step
             return
-        async with aclosing(self.slow.stream(work)) as stream:
+        async with aclosing(self._writers.stream(work)) as stream:
             async for step in stream:
                 yield step

@@ -11,8 +11,10 @@ from pydantic import ConfigDict, Field, ValidationError
 from core.errors import Problem
 from core.schemas import Notice
 from core.validation import invalid_request
+from services.summarizer.catalog import Models
 from services.summarizer.corpus import Article
 from services.summarizer.engine import Engine
+from services.summarizer.lexicon import Language
 from services.summarizer.rouge import Score, average, rouge
 from services.summarizer.schemas import (
     EvaluateReply,
@@ -48,6 +50,7 @@ class _Result:
     words: int
     scores: dict[str, Score]
     lead: dict[str, Score]
+    warnings: list[Notice]
 
 
 def check_size(articles: int, options: EvaluateOptions) -> None:
@@ -99,6 +102,8 @@ async def evaluate(
             raise Problem(422, first.code, f"Article {number}: {first}", "/file")
         message = f"Articles left out of every score: {len(refusals)}. Article {number}: {first}"
         warnings.append(Notice(code="articles_left_out", message=message))
+    of_models = (one for rows in results.values() for row in rows for one in row.warnings)
+    warnings += {(one.code, one.message): one for one in of_models}.values()
     means = {method: _means(rows) for method, rows in results.items()}
     return EvaluateReply(articles=len(articles) - len(refusals), methods=means, warnings=warnings)
 
@@ -111,14 +116,23 @@ async def _score(
         raise Problem(422, "reference_too_long", detail)
     fields = options.options() | {"text": article.text, "title": article.title, "method": method}
     try:
-        reply = await engine.summarize(SummarizeRequest.model_validate(fields))
+        request = SummarizeRequest.model_validate(fields)
     except ValidationError as error:
         raise invalid_request(error.errors(), fields) from None
+    warnings: list[Notice] = []
+
+    async def choose(language: Language, method: Method, pin: str | None) -> Models:
+        models = await engine.catalog.choose(language, method, pin)
+        warnings.extend(models.warnings)
+        return models
+
+    reply = await engine.summarize(request, choose)
 
     def compare() -> _Result:
         words = count_words(reply.summary)
         lead = rouge(first_words(article.text, words), article.summary)
-        return _Result(reply.model_version, words, rouge(reply.summary, article.summary), lead)
+        scores = rouge(reply.summary, article.summary)
+        return _Result(reply.model_version, words, scores, lead, warnings)
 
     return await engine.quick.run(compare)
 

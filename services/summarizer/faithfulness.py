@@ -1,212 +1,138 @@
-"""Traces a generated sentence to its sources, and finds where it departs from them.
+"""Whether a text supports a sentence of a summary. In doubt, it does not."""
 
-The checks compare words. They err towards refusal, which only costs the rewording.
-"""
-
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
-from typing import Literal
 
-from services.summarizer.lexicon import Lexicon
+from services.summarizer.abridgement import is_abridgement, is_copy
+from services.summarizer.entailment import Entailment
+from services.summarizer.lexicon import LEXICONS, Language
+from services.summarizer.schemas import Reason
 from services.summarizer.sentences import Sentence
+from services.summarizer.tracing import Tracer, Wording, attributed
 
-Fault = Literal["number", "name", "negation", "wording"]
+# In log-odds. The model is at its most credulous where two sentences are spliced together.
+COPIED_TRIPLES_BONUS = 0.5
+SPLICE_PENALTY = 0.5
+CERTAIN = 20.0
+ANTECEDENT_SENTENCES = 5
+NAME_WORDS = 4
+SUBJECT_WORDS = 5
 
-MOST_SOURCES = 3
-SUPPORTED_SHARE = 0.6
-STEM_LETTERS = 5
-NEARBY = 4
-
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[,;:]")
-_CONTRACTION = re.compile(r"(?<=\w)n['’]t\b|(?<=\b[Cc]an)not\b")
-_NUMBER_SIGN = re.compile(r"\bNo\.(?= ?\d)")
-_THOUSANDS_MARK = re.compile(r"(?<=[1-9])[.,](?=\d{3}\b)|(?<=\d\d)[.,](?=\d{3}\b)")
-_PAUSES = frozenset(",;:")
-
-
-@dataclass(frozen=True, slots=True)
-class Word:
-    written: str
-    plain: str
-    """Lower case; for a number, its digits and scale."""
-    is_number: bool
-
-    @property
-    def stem(self) -> str:
-        return self.plain if self.is_number else self.plain[:STEM_LETTERS].removesuffix("s")
-
-
-class Reading:
-    """One sentence, in the terms that the checks use."""
-
-    def __init__(self, text: str, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
-        self.words = list(_words(text, lexicon))
-        self.content = self.content_of(self.words)
-        self.plain = {word.plain for word in self.words}
-        self.pairs = set(pairwise(word.plain for word in self.words))
-        self.negations = [
-            at for at, word in enumerate(self.words) if word.plain in lexicon.negations
-        ]
-
-    def is_content(self, word: Word) -> bool:
-        small = self._lexicon.function_words, self._lexicon.negations, _PAUSES
-        return not any(word.plain in words for words in small)
-
-    def content_of(self, words: Sequence[Word]) -> set[str]:
-        return {word.stem for word in words if self.is_content(word)}
-
-    def around(self, at: int) -> list[Word]:
-        return self.words[max(0, at - NEARBY) : at] + self.words[at + 1 : at + 1 + NEARBY]
-
-    def scope(self, negation: int) -> list[str]:
-        """The content words from a negation to the end of its clause."""
-        clause = takewhile(lambda word: word.plain not in _PAUSES, self.words[negation + 1 :])
-        return [word.stem for word in clause if self.is_content(word)]
-
-    def negated(self, reach: int) -> set[str]:
-        return {stem for at in self.negations for stem in self.scope(at)[:reach]}
+_SUPPORTED: frozenset[Reason] = frozenset({"copied", "entailed", "abridged"})
+PERSON_PRONOUNS = {"en": {"he", "she", "his", "her"}, "id": {"ia", "dia", "beliau"}}
+_ROLES = frozenset(
+    {"mother", "father", "mom", "dad", "son", "daughter", "brother", "sister", "wife", "husband"}
+    | {"man", "woman", "boy", "girl", "friend", "driver", "officer", "doctor", "owner", "suspect"}
+)
+_DIGITS = re.compile(r"\d+")
+_THOUSANDS_MARK = re.compile(r"(?<=\d)[.,] ?(?=\d{3}\b)")
+_NAME_PAIR = re.compile(r"\b(?=([A-Z][a-z]+) ([A-Z][a-z]+)\b)")
 
 
 @dataclass(frozen=True)
 class Verdict:
+    reason: Reason
     sources: list[Sentence]
     """The best first."""
-    fault: Fault | None
+    support: float
+
+    @property
+    def supported(self) -> bool:
+        return self.reason in _SUPPORTED
 
 
 class Checker:
-    def __init__(self, sentences: Sequence[Sentence], lexicon: Lexicon, cased: bool) -> None:
-        """`cased` is false for a model that writes in lower case: any new word may be a name."""
-        self._lexicon = lexicon
-        self._cased = cased
-        self._readings = {sentence: Reading(sentence.text, lexicon) for sentence in sentences}
-        words = [word for reading in self._readings.values() for word in reading.words]
-        self._known = {word.plain for word in words}
-        self._common_stems = {word.stem for word in words if word.written.islower()}
+    def __init__(
+        self, sentences: Sequence[Sentence], language: Language, model: Entailment | None
+    ) -> None:
+        self._sentences = list(sentences)
+        self._language = language
+        self._model = model
+        self._tracer = Tracer(sentences, language)
+        wordings = self._tracer.wordings.values()
+        self._triples = {triple for wording in wordings for triple in wording.triples}
+        self._ordinary = {word for wording in wordings for word in wording.lower_case}
+        words, text = LEXICONS[language].numbers, " ".join(map(attributed, sentences))
+        self._numbers = {words.get(term) for wording in wordings for term in wording.terms}
+        self._numbers.update(_DIGITS.findall(f"{text} {_THOUSANDS_MARK.sub('', text)}"))
 
-    def check(self, text: str) -> Verdict:
-        claim = Reading(text, self._lexicon)
-        sources = self._trace(claim)
-        return Verdict(sources, self._fault(claim, [self._readings[one] for one in sources]))
+    def check(self, text: str, previous: str | None = None) -> Verdict:
+        """`previous` is the summary's sentence before, where a reader looks for who is meant."""
+        claim = Wording(text, self._language)
+        sources = self._tracer.sources(claim)
+        if previous:
+            before, at = Wording(previous, self._language), self._sentences.index(sources[0])
+            if self._moves_pronoun(claim, before, at) or self._moves_role(claim, before, at):
+                return Verdict("wrong_person", sources, -CERTAIN)
+        if is_copy(text, sources[0].wording) or is_copy(text, attributed(sources[0])):
+            return Verdict("copied", sources[:1], CERTAIN)
+        if self._has_new_number(text):
+            return Verdict("wrong_number", sources, -CERTAIN)
+        if self._mixes_names(text):
+            return Verdict("wrong_name", sources, -CERTAIN)
+        if self._model is None:
+            if is_abridgement(text, sources[0].wording, self._language):
+                return Verdict("abridged", sources[:1], CERTAIN)
+            return Verdict("reworded", sources, -CERTAIN)
 
-    def _trace(self, claim: Reading) -> list[Sentence]:
-        """The fewest sentences that account for the claim's words."""
-        content, pairs = set(claim.content), set(claim.pairs)
-        telling = {word.stem for word in claim.words if word.is_number or word.written.istitle()}
+        premise = " ".join(map(attributed, sorted(sources, key=lambda source: source.start)))
+        chance = self._model.probability(premise, text)
+        copied = len(claim.triples & self._triples) / max(len(claim.triples), 1)
+        support = _log_odds(chance) + COPIED_TRIPLES_BONUS * copied
+        support -= SPLICE_PENALTY * (len(sources) > 1)
+        if support >= self._model.settings.threshold:
+            return Verdict("entailed", sources, support)
+        return Verdict("uncertain" if chance > 0.5 else "not_entailed", sources, support)
 
-        def gain(sentence: Sentence) -> float:
-            reading = self._readings[sentence]
-            found = content & reading.content
-            return len(found) + len(found & telling) + len(pairs & reading.pairs) / 2
+    def _has_new_number(self, text: str) -> bool:
+        """The model takes 70 for 69."""
+        spellings = text, _THOUSANDS_MARK.sub("", text)
+        return not any(self._numbers.issuperset(_DIGITS.findall(one)) for one in spellings)
 
-        sources: list[Sentence] = []
-        while len(sources) < MOST_SOURCES:
-            best = max(self._readings, key=gain)
-            if sources and (gain(best) < 2 or not content & self._readings[best].content):
-                break
-            sources.append(best)
-            content -= self._readings[best].content
-            pairs -= self._readings[best].pairs
-        return sources
-
-    def _fault(self, claim: Reading, sources: list[Reading]) -> Fault | None:
-        numbers = (at for at, word in enumerate(claim.words) if word.is_number)
-        if not all(_number_is_backed(claim, at, sources) for at in numbers):
-            return "number"
-        if self._has_new_name(claim) or self._has_mixed_name(claim):
-            return "name"
-        if _adds_negation(claim, sources) or _drops_negation(claim, sources):
-            return "negation"
-        backed = claim.content & set().union(*(source.content for source in sources))
-        return None if backed and len(backed) >= SUPPORTED_SHARE * len(claim.content) else "wording"
-
-    def _has_new_name(self, claim: Reading) -> bool:
-        for at, word in enumerate(claim.words):
-            if word.plain in self._known or not claim.is_content(word) or word.is_number:
-                continue
-            if self._cased and word.written.islower():
-                continue
-            # An opening capital says nothing, so that word may be a form of an ordinary one.
-            ambiguous = at == 0 or not self._cased
-            if not (ambiguous and word.stem in self._common_stems):
-                return True
-        return False
-
-    def _has_mixed_name(self, claim: Reading) -> bool:
-        """One person's first name with another's surname, say."""
-        for first, second in pairwise(claim.words):
-            is_name = all(w.written.istitle() and claim.is_content(w) for w in (first, second))
-            if is_name and not any(
-                word.plain == first.plain and second.plain in _following(reading, at)
-                for reading in self._readings.values()
-                if second.plain in reading.plain
-                for at, word in enumerate(reading.words)
+    def _mixes_names(self, text: str) -> bool:
+        """One person's first name with another's surname, which the model can miss."""
+        for pair in _NAME_PAIR.findall(text.partition(" ")[2]):
+            first, second = map(str.lower, pair)
+            if self._ordinary.isdisjoint((first, second)) and not any(
+                term == first and second in wording.terms[at + 1 : at + NAME_WORDS]
+                for wording in self._tracer.wordings.values()
+                if second in wording.capitalised
+                for at, term in enumerate(wording.terms)
             ):
                 return True
         return False
 
+    def _moves_pronoun(self, claim: Wording, before: Wording, at: int) -> bool:
+        """Whether "he" follows other names in the summary than it does in the text."""
+        if PERSON_PRONOUNS[self._language].isdisjoint(claim.terms[:1]):
+            return False
+        named: set[str] = set()
+        for sentence in reversed(self._sentences[max(0, at - ANTECEDENT_SENTENCES) : at + 1]):
+            wording = self._tracer.wordings[sentence]
+            # Names after the pronoun are not what it stands for.
+            stands_in = PERSON_PRONOUNS[self._language].intersection(wording.terms)
+            named |= (names := self._names(wording) - claim.capitalised)
+            if names and not stands_in:
+                break
+        meant = self._names(before)
+        return bool(meant and named) and meant.isdisjoint(named)
 
-def _following(reading: Reading, at: int) -> list[str]:
-    """The rest of a name or title: the words after this one, up to the first in lower case."""
-    rest = takewhile(lambda word: not word.written.islower(), reading.words[at + 1 : at + NEARBY])
-    return [word.plain for word in rest]
+    def _moves_role(self, claim: Wording, before: Wording, at: int) -> bool:
+        """Whether "the mother" now follows a passing mention of one that it did not follow."""
+        subject = claim.terms[1:2] if claim.terms[:1] == ["the"] else claim.terms[:1]
+        role = _ROLES.intersection(subject).difference(before.terms[:SUBJECT_WORDS])
+        if role.isdisjoint(before.terms):
+            return False
+        return set(self._sentences[max(0, at - 1) : at + 1]).isdisjoint(
+            self._tracer.sources(before)
+        )
 
-
-def _number_is_backed(claim: Reading, at: int, sources: list[Reading]) -> bool:
-    """The sources must have the number, and next to one of the same words."""
-    context = claim.content_of(claim.around(at))
-    return any(
-        word.plain == claim.words[at].plain
-        and (not context or context & source.content_of(source.around(place)))
-        for source in sources
-        for place, word in enumerate(source.words)
-    )
-
-
-def _adds_negation(claim: Reading, sources: list[Reading]) -> bool:
-    if claim.negations and not any(source.negations for source in sources):
-        return True
-    negated = set().union(*(source.negated(NEARBY) for source in sources))
-    heads = (set(claim.scope(at)[:2]) for at in claim.negations)
-    return any(head and not head & negated for head in heads)
-
-
-def _drops_negation(claim: Reading, sources: list[Reading]) -> bool:
-    asserted = claim.content - claim.negated(NEARBY)
-    for source in sources:
-        for at in source.negations:
-            scope = source.scope(at)
-            # A word that the sentence also uses before the negation is not denied by it.
-            denied = set(scope) - source.content_of(source.words[:at])
-            if denied & asserted & set(scope[:1]):
-                return True
-            if not claim.negations and denied and 2 * len(denied & asserted) >= len(denied):
-                return True
-    return False
+    def _names(self, wording: Wording) -> set[str]:
+        return {word for word in wording.capitalised - self._ordinary if word.isalpha()}
 
 
-def _words(text: str, lexicon: Lexicon) -> Iterator[Word]:
-    held: Word | None = None
-    for written in _WORD.findall(_CONTRACTION.sub(" not", _NUMBER_SIGN.sub("", text))):
-        number = lexicon.numbers.get(written.lower())
-        if written[0].isdigit():
-            number = _THOUSANDS_MARK.sub("", written)
-        if held is not None and number is not None and (whole := _one_number(held, number)):
-            held = Word(held.written, whole, True)
-            continue
-        if held is not None:
-            yield held
-        held = Word(written, number or written.lower(), number is not None)
-    if held is not None:
-        yield held
-
-
-def _one_number(first: Word, second: str) -> str | None:
-    """Two words that make one number, as in "5 million" or "twenty-three"."""
-    if first.is_number and second[0] == "e":
-        return first.plain + second
-    is_tens = first.written.isalpha() and re.fullmatch("[2-9]0", first.plain)
-    return first.plain[0] + second if is_tens and len(second) == 1 else None
+def _log_odds(chance: float) -> float:
+    least = math.exp(-CERTAIN)
+    return math.log(max(chance, least) / max(1 - chance, least))

@@ -5,13 +5,12 @@ from contextlib import closing
 from math import ceil
 
 from core.errors import Problem
-from services.summarizer.draft import Draft, copied, generated
+from services.summarizer.draft import Draft
+from services.summarizer.editor import Editor
 from services.summarizer.extractive import Brief, extractive
-from services.summarizer.faithfulness import Checker, Fault
 from services.summarizer.language import is_in_other_language
-from services.summarizer.lexicon import LEXICONS
 from services.summarizer.passages import Passage, divide
-from services.summarizer.schemas import SummarySentence
+from services.summarizer.schemas import SummarizeRequest, SummarySentence
 from services.summarizer.selection import Budget, Ratings
 from services.summarizer.sentences import Sentence
 from services.summarizer.words import count_words
@@ -23,20 +22,15 @@ FEWEST_WORDS_TO_REWRITE = 40
 HYBRID_PASSAGE_WORDS = 200
 HYBRID_COMPRESSION = 3
 SENTENCE_WORDS = 25  # To compare a budget in words with one in sentences.
-DEFAULT_SENTENCES_OF_A_LONG_TEXT = 6
-
-_FAULTS: dict[Fault, str] = {
-    "number": "had a number that its source does not back",
-    "name": "had a name that the text lacks",
-    "negation": "added or dropped a negation",
-    "wording": "could not be traced to the text",
-}
+PASSAGE_SUMMARY_WORDS = 70  # What BART writes of one passage, at the most.
 
 
 def abstractive(brief: Brief, draft: Draft, writer: Writer) -> Iterator[SummarySentence]:
     if brief.focus:  # BART takes no instruction: it is steered by what it is given to read.
         return hybrid(brief, draft, writer)
-    return _rewrite(brief.document.sentences, 1, brief, draft, writer)
+    wanted = 0 if brief.budget != Budget() else brief.default_words
+    passages = max(1, wanted // PASSAGE_SUMMARY_WORDS)
+    return _rewrite(brief.document.sentences, passages, brief, draft, writer)
 
 
 def hybrid(brief: Brief, draft: Draft, writer: Writer) -> Iterator[SummarySentence]:
@@ -54,8 +48,8 @@ def hybrid_sentences(brief: Brief) -> list[Sentence]:
     return [brief.document.sentences[index] for index in brief.best(Budget(words))]
 
 
-def check_abstractive_size(text: str) -> None:
-    if count_words(text) > MAX_ABSTRACTIVE_WORDS:
+def check_abstractive_size(request: SummarizeRequest) -> None:
+    if not request.focus and count_words(request.text) > MAX_ABSTRACTIVE_WORDS:
         detail = (
             f"`abstractive` reads at most {MAX_ABSTRACTIVE_WORDS:,} words. "
             "Use `hybrid` or `extractive` for a longer text."
@@ -79,18 +73,22 @@ def _rewrite(
         yield from extractive(brief, draft)
         return
 
-    readable = [one for one in sentences if not is_in_other_language(one.text, document.language)]
+    readable = [
+        one for one in sentences if not is_in_other_language(one.wording, document.language)
+    ]
     passages = divide(readable, writer.bart, fewest_passages)
     if unread := len(sentences) - sum(len(passage.all_sentences) for passage in passages):
         message = f"{unread} of the sentences are in another language, or too long for the model."
         draft.warn("sentences_not_read", message)
 
     passages = _affordable(passages, ratings, budget, draft)
-    for place, passage in enumerate(passages):
-        if writer.cancelled():
-            return
-        share = _share(budget, draft, len(passages) - place, len(passages))
-        yield from _rewrite_passage(passage, share, draft, writer)
+    editor = Editor(ratings, draft, writer.checker)
+    aim = _aim(brief, draft, len(passages))
+    even_share = _share(aim, draft, max(len(passages), 1))
+    with closing(writer.for_each(passages, even_share, draft.spare_words)) as by_passage:
+        for place, written in enumerate(by_passage):
+            share = _share(aim, draft, len(passages) - place)
+            yield from editor.publish(written, passages[place], share)
     if not draft.sentences:
         draft.warn(
             "not_rewritten", "The model wrote no whole sentence that fits, so some are copied."
@@ -116,37 +114,14 @@ def _affordable(
     return sorted(ranked[:room], key=lambda passage: passage.sentences[0].start)
 
 
-def _share(budget: Budget, draft: Draft, waiting: int, passages: int) -> Budget:
-    """This passage's part of what is left. It may overrun its words to finish a first sentence."""
-    sentences = None
-    if budget.sentences is not None:
-        sentences = ceil((budget.sentences - len(draft.sentences)) / waiting)
-    elif budget.words is None and passages > 1:
-        sentences = ceil(DEFAULT_SENTENCES_OF_A_LONG_TEXT / passages)
-    return Budget(draft.spare_words // waiting, sentences)
+def _aim(brief: Brief, draft: Draft, passages: int) -> Budget:
+    """Without a limit, a lone passage gets BART's own length."""
+    if brief.budget == Budget() and passages > 1:
+        return Budget(brief.default_words)
+    return Budget(draft.spare_words, brief.budget.sentences)
 
 
-def _rewrite_passage(
-    passage: Passage, share: Budget, draft: Draft, writer: Writer
-) -> Iterator[SummarySentence]:
-    checker = Checker(passage.all_sentences, LEXICONS[writer.language], not writer.bart.lowercase)
-    count, start = 0, draft.words
-    with closing(writer.sentences(passage, draft.spare_words)) as written:
-        for text in written:
-            verdict = checker.check(text)
-            sentence = (
-                copied(verdict.sources[0]) if verdict.fault else generated(text, verdict.sources)
-            )
-            if draft.repeats(sentence) or (verdict.fault and not draft.fits(sentence)):
-                continue
-            overruns = draft.words - start + count_words(sentence.text) > (share.words or 0)
-            # What follows a sentence may lean on it, so one that does not fit ends the passage.
-            if not draft.fits(sentence) or (count and overruns):
-                return
-            if verdict.fault:
-                message = f"A generated sentence {_FAULTS[verdict.fault]}, and was replaced."
-                draft.warn("sentence_replaced", message)
-            yield draft.add(sentence)
-            count += 1
-            if count == share.sentences:
-                return
+def _share(aim: Budget, draft: Draft, waiting: int) -> Budget:
+    """One passage's part of what is left. It may overrun its words to finish a first sentence."""
+    sentences = aim.sentences and ceil((aim.sentences - len(draft.sentences)) / waiting)
+    return Budget(max(((aim.words or 0) - draft.words) // waiting, 1), sentences)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil
 
 from services.summarizer.bart import Bart
 from services.summarizer.sentences import Sentence, is_finished
-from services.summarizer.words import unwrap
+from services.summarizer.tracing import attributed
 
 # Room in a first passage for the gist of a second.
 GIST_TOKENS = 64
@@ -21,16 +22,18 @@ class Passage:
 
     @property
     def text(self) -> str:
-        return " ".join(map(as_prose, self.sentences))
+        pairs = pairwise([None, *self.sentences])
+        return " ".join(as_prose(one, before and before.speaker) for before, one in pairs)
 
     @property
     def all_sentences(self) -> list[Sentence]:
         return self.sentences + (self.overflow.sentences if self.overflow else [])
 
 
-def as_prose(sentence: Sentence) -> str:
+def as_prose(sentence: Sentence, last_speaker: str | None = None) -> str:
     """Without a full stop, a heading or list item would run into the next sentence."""
-    return unwrap(sentence.text) + ("" if is_finished(sentence.text) else ".")
+    text = sentence.wording if sentence.speaker == last_speaker else attributed(sentence)
+    return text + ("" if is_finished(text) else ".")
 
 
 def divide(sentences: Sequence[Sentence], bart: Bart, at_least: int = 1) -> list[Passage]:

@@ -27,14 +27,17 @@ def summarize(
         yield from extractive(brief, draft)
     else:
         method = methods.hybrid if request.method == "hybrid" else methods.abstractive
-        yield from method(
-            brief, draft, Writer(models.bart.model, language, request.beams, cancelled)
-        )
+        checker = models.checker.model if models.checker else None
+        if checker is None and language == "en":
+            message = "The checker is not prepared, so only the text's own wording is kept."
+            draft.warn("meaning_not_checked", message)
+        writer = Writer(models.bart.model, language, request.beams, cancelled, checker)
+        yield from method(brief, draft, writer)
     yield SummarizeReply(
         summary=draft.text(),
         method=request.method,
         language=language,
         sentences=draft.sentences,
-        warnings=[*models.warnings, *draft.warnings],
+        warnings=[*models.warnings, *brief.warnings, *draft.warnings],
         model_version=models.version,
     )

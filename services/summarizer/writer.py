@@ -1,15 +1,23 @@
 """Turns BART's stream of text into whole sentences."""
 
 import re
-from collections.abc import Callable, Generator
+import threading
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from contextvars import copy_context
+from dataclasses import dataclass, replace
 
 from services.summarizer.bart import Bart
+from services.summarizer.bart.spelling import dictionary
+from services.summarizer.entailment import Entailment
 from services.summarizer.lexicon import Language
 from services.summarizer.passages import GIST_TOKENS, Passage
+from services.summarizer.selection import Budget
 from services.summarizer.sentences import Sentence, is_finished, split
 from services.summarizer.words import TOKEN, count_words, tokens, unwrap
+
+PASSAGES_AT_ONCE = 4
 
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?]\s)")
 
@@ -20,6 +28,7 @@ class Writer:
     language: Language
     beams: int
     cancelled: Callable[[], bool]
+    checker: Entailment | None = None
 
     def sentences(self, passage: Passage, most_words: int) -> Generator[str, None, None]:
         """Finished sentences, as they are written. Stops early at one that passes `most_words`."""
@@ -33,9 +42,42 @@ class Writer:
             for sentence in written:
                 yield _recase(sentence, passage.all_sentences) if self.bart.lowercase else sentence
 
+    def for_each(
+        self, passages: list[Passage], share: Budget, most_words: int
+    ) -> Generator[Iterator[str], None, None]:
+        """Each passage's sentences, in order. Several passages are decoded together."""
+        if len(passages) == 1:
+            with closing(self.sentences(passages[0], most_words)) as only:
+                yield only
+            return
+        finished = threading.Event()
+        writer = replace(self, cancelled=lambda: finished.is_set() or self.cancelled())
+
+        def write(passage: Passage) -> list[str]:
+            written: list[str] = []
+            with closing(writer.sentences(passage, most_words)) as sentences:
+                for sentence in sentences:
+                    written.append(sentence)
+                    words = sum(map(count_words, written))
+                    if len(written) == share.sentences or words >= (share.words or most_words):
+                        break
+            return written
+
+        threads = ThreadPoolExecutor(PASSAGES_AT_ONCE, thread_name_prefix="passages")
+        try:
+            # With the request's context, the passages take this key's turns.
+            futures = [threads.submit(copy_context().run, write, one) for one in passages]
+            for future in futures:
+                yield iter(future.result())
+        finally:
+            finished.set()
+            threads.shutdown(wait=False, cancel_futures=True)
+
     def _write(self, text: str, words: int, max_tokens: int | None) -> Generator[str, None, None]:
+        # With no model to check their meaning, words that the text lacks could never pass.
+        known = dictionary(self.language) if self.checker else []
         pieces = self.bart.generate(
-            text, beams=self.beams, max_tokens=max_tokens, cancelled=self.cancelled
+            text, beams=self.beams, max_tokens=max_tokens, known=known, cancelled=self.cancelled
         )
         pending = ""
         with closing(pieces):
@@ -61,7 +103,7 @@ def _finished(sentences: list[Sentence]) -> list[str]:
 
 def _recase(text: str, sources: list[Sentence]) -> str:
     """Give each word the capitals that the source gives it in the middle of a sentence."""
-    words = [tokens(source.text) for source in sources]
+    words = [tokens(source.wording) for source in sources]
     spellings = {first.lower(): first for first, *_ in words if not first.istitle()}
     spellings |= {word.lower(): word for _, *rest in words for word in rest}
     spellings |= {word: word for _, *rest in words for word in rest if word.islower()}

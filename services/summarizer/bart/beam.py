@@ -1,12 +1,13 @@
 """Beam search, with the scoring and stopping of transformers' `generate`."""
 
+import heapq
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
-from services.summarizer.bart.network import Decoder, Logits
+from services.summarizer.bart.network import History, Logits
 from services.summarizer.bart.rules import Rules, log_softmax
+from services.summarizer.bart.scheduler import Pass, Search
 
 
 class Hypothesis(NamedTuple):
@@ -15,40 +16,40 @@ class Hypothesis(NamedTuple):
     parent: int = 0
 
 
-def beam_search(decoder: Decoder, rules: Rules, beams: int) -> Iterator[list[int]]:
-    """Yields an empty summary after each pass, as none is certain yet, and the best one last."""
+def beam_search(history: History, rules: Rules, beams: int) -> Search:
+    """No token is certain before the end."""
     running = [Hypothesis(0.0, [])]
     finished: list[Hypothesis] = []
     opening = rules.frame.before_summary
-    logits = decoder.feed([opening] * beams)[len(opening) - 1 : len(opening)]
+    logits = (yield Pass([opening] * beams, []))[len(opening) - 1 : len(opening)]
     while True:
-        yield []
         candidates = _best_continuations(running, logits, rules, 2 * beams)
         running = [each for each in candidates if each.tokens[-1] != rules.frame.end][:beams]
         for candidate in candidates[:beams]:
             if candidate.tokens[-1] == rules.frame.end:
                 finished.append(_finish(candidate.score, candidate.tokens[:-1], rules))
         finished = sorted(finished, reverse=True)[:beams]
-        if len(finished) == beams and _is_settled(running[0], finished[-1], rules):
+        if not running or (len(finished) == beams and _is_settled(running[0], finished[-1], rules)):
             break
         if len(running[0].tokens) == rules.generation.max_tokens:
             finished += [_finish(each.score, each.tokens, rules) for each in running]
             break
-        decoder.continue_from([each.parent for each in running])
-        logits = decoder.feed([each.tokens[-1:] for each in running])
-    yield max(finished).tokens
+        fed = (running * beams)[:beams]  # The rules may leave too few.
+        history.continue_from([each.parent for each in fed])
+        logits = (yield Pass([each.tokens[-1:] for each in fed], []))[: len(running)]
+    return max(finished).tokens
 
 
 def _best_continuations(
     running: list[Hypothesis], logits: Logits, rules: Rules, count: int
 ) -> list[Hypothesis]:
-    candidates = []
-    for parent, (beam, scores) in enumerate(zip(running, log_softmax(logits), strict=True)):
-        rules.apply(scores, beam.tokens)
-        for token in np.argpartition(scores, -count)[-count:].tolist():
-            score = beam.score + float(scores[token])
-            candidates.append(Hypothesis(score, [*beam.tokens, token], parent))
-    return sorted(candidates, reverse=True)[:count]
+    def continuations(parent: int, scores: Logits) -> Iterator[Hypothesis]:
+        beam = running[parent]
+        for score, token in rules.choices(scores, beam.tokens):
+            yield Hypothesis(beam.score + score, [*beam.tokens, token], parent)
+
+    by_parent = (continuations(*each) for each in enumerate(log_softmax(logits)))
+    return list(islice(heapq.merge(*by_parent, reverse=True), count))
 
 
 def _finish(score: float, tokens: list[int], rules: Rules) -> Hypothesis:

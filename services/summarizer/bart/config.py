@@ -8,6 +8,9 @@ from pydantic import BaseModel
 CONFIG_FILE = "bart.json"
 ENCODER_FILE = "encoder.onnx"
 DECODER_FILE = "decoder.onnx"
+# Both are built into the graphs of format 2.
+SLOTS = 12  # How many summaries one pass can serve.
+COMMON_TOKENS = 8192  # Vocabularies are in order of frequency. Rarer tokens must be in the source.
 
 
 class Frame(BaseModel):
@@ -33,10 +36,11 @@ class Generation(BaseModel):
 
 
 class BartConfig(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     decoder_layers: int
     decoder_heads: int
     head_size: int
+    vocabulary_size: int = 0  # Not in format 1.
     positions: int
     frame: Frame
     generation: Generation

@@ -1,16 +1,24 @@
-"""The encoder and decoder sessions, and one request's key-value cache."""
+"""The encoder and decoder sessions, and what they keep of one summary."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from onnxruntime import OrtValue
 
-from core.sessions import Session, open_session
-from services.summarizer.bart.config import DECODER_FILE, ENCODER_FILE, BartConfig
+from core.sessions import open_session
+from services.summarizer.bart.config import (
+    COMMON_TOKENS,
+    DECODER_FILE,
+    ENCODER_FILE,
+    SLOTS,
+    BartConfig,
+)
 
 Logits = NDArray[np.float32]
+Feed = Sequence[Sequence[int]]  # As many new tokens for each beam.
 
 # A pass is hundreds of short operations, so threads wait actively between them. They do so only
 # briefly: on a busy machine, a long wait takes the core from the thread that it waits for.
@@ -19,67 +27,118 @@ SESSION_CONFIG = {
     "session.intra_op.spin_duration_us": "200",
     "session.force_spinning_stop": "1",
 }
+HIDDEN = np.float32(-1e30)
+
+
+class History(Protocol):
+    """What the decoder has read of one summary."""
+
+    def forget(self, count: int) -> None:
+        """Take back the last tokens of the only beam."""
+
+    def continue_from(self, parents: Sequence[int]) -> None:
+        """Give each beam the history of its parent."""
 
 
 def key_value_names(kind: str, layers: int) -> list[str]:
     return [f"{kind}_{part}_{layer}" for layer in range(layers) for part in ("key", "value")]
 
 
+class Cache:
+    """All beams' keys and values in one sequence. Each beam sees only its own ancestors."""
+
+    def __init__(
+        self, config: BartConfig, encoded: dict[str, Any], rare: list[int], beams: int, tokens: int
+    ) -> None:
+        self._config = config
+        self._rare = np.array(rare, np.intp)
+        self._rare_biases = encoded.pop("rare_biases")
+        self.ranges = encoded.pop("ranges")
+        self._source = encoded
+        self._past_names = key_value_names("past", config.decoder_layers)
+        width = config.decoder_heads * config.head_size
+        self._past = np.empty((len(self._past_names), 1, beams * tokens, width), np.float32)
+        self._mask = np.full((beams, beams * tokens), HIDDEN)
+        self._length = 0
+        self._position = 0
+
+    @property
+    def rare_count(self) -> int:
+        return len(self._rare)
+
+    def positions(self, feed: Feed) -> list[int]:
+        return list(range(self._position, self._position + len(feed[0]))) * len(feed)
+
+    def inputs(self, feed: Feed) -> dict[str, Any]:
+        beams, count = len(feed), len(feed[0])
+        mask = np.hstack([self._mask[:, : self._length].repeat(count, 0), _causal(beams, count)])
+        past = zip(self._past_names, self._past[:, :, : self._length], strict=True)
+        return {**self._source, **dict(past), "mask": mask[None, None]}
+
+    def append(self, feed: Feed, written: Logits) -> None:
+        beams, count = len(feed), len(feed[0])
+        new = slice(self._length, self._length + beams * count)
+        self._past[:, 0, new] = written
+        self._mask[:, new] = _causal(beams, count)[count - 1 :: count]
+        self._length, self._position = new.stop, self._position + count
+
+    def logits(self, common: Logits, rare: Logits) -> Logits:
+        logits = np.full((len(common), self._config.vocabulary_size), -np.inf, np.float32)
+        logits[:, : common.shape[1]] = common
+        logits[:, self._rare] = rare.reshape(len(common), -1) + self._rare_biases
+        return logits
+
+    def forget(self, count: int) -> None:
+        self._length -= count
+        self._position -= count
+
+    def continue_from(self, parents: Sequence[int]) -> None:
+        self._mask = self._mask[list(parents)]
+
+
+@cache
+def _causal(beams: int, count: int) -> Logits:
+    return np.where(np.kron(np.eye(beams), np.tri(count)), np.float32(0), HIDDEN)
+
+
 class Network:
+    slots = SLOTS
+
     def __init__(self, folder: Path, config: BartConfig) -> None:
         self._config = config
         self._encoder = open_session(folder / ENCODER_FILE, config=SESSION_CONFIG)
         self._decoder = open_session(folder / DECODER_FILE, config=SESSION_CONFIG)
 
-    def read(self, source: list[int], beams: int, max_tokens: int) -> "Decoder":
-        """Encode the source, down to each decoder layer's cross-attention keys and values."""
+    def read(self, source: list[int], wanted: set[int], beams: int, max_tokens: int) -> Cache:
+        """Encode the source. The summary may use the common tokens, and those `wanted`."""
         config = self._config
-        tokens = OrtValue.ortvalue_from_numpy(np.array([config.frame.around(source)], np.int64))
-        names = key_value_names("source", config.decoder_layers)
-        encoded = self._encoder.run_with_ort_values(names, {"tokens": tokens})
-        capacity = len(config.frame.before_summary) + max_tokens
-        shape = (len(names), beams, config.decoder_heads, capacity, config.head_size)
-        return Decoder(self._decoder, dict(zip(names, encoded, strict=True)), shape)
+        tokens = np.array(config.frame.around(source), np.int64)
+        rare = [config.frame.end, *sorted(token for token in wanted if token >= COMMON_TOKENS)]
+        given = {"tokens": tokens, "positions": np.arange(len(tokens)), "rare_tokens": rare}
+        names = [output.name for output in self._encoder.get_outputs()]
+        encoded = dict(zip(names, self._encoder.run(names, given), strict=True))
+        return Cache(config, encoded, rare, beams, len(config.frame.before_summary) + max_tokens)
 
-
-class Decoder:
-    """The cache is bound as both input and output, so a pass appends to it in place."""
-
-    def __init__(
-        self, session: Session, source: dict[str, OrtValue], cache_shape: tuple[int, ...]
-    ) -> None:
-        self._session = session
-        self._source = source
-        self._cache = np.zeros(cache_shape, np.float32)
-        self._length = 0
-        self._binding = session.io_binding()
-        for name, value in source.items():
-            self._binding.bind_ortvalue_input(name, value)
-        self._binding.bind_output("logits")
-        layers = len(self._cache) // 2
-        names = key_value_names("past", layers), key_value_names("present", layers)
-        for past, present, array in zip(*names, self._cache, strict=True):
-            value = OrtValue.ortvalue_from_numpy(array)
-            self._binding.bind_ortvalue_input(past, value)
-            self._binding.bind_ortvalue_output(present, value)
-
-    def feed(self, tokens: Sequence[Sequence[int]]) -> Logits:
-        """Append tokens to each beam. Gives a row of logits for the token after each one."""
-        self._binding.bind_cpu_input("tokens", np.array(tokens, np.int64))
-        self._binding.bind_cpu_input("start", np.array(self._length, np.int64))
-        self._binding.bind_output("logits")  # Again, as its shape changes from pass to pass.
-        self._session.run_with_iobinding(self._binding)
-        self._length += len(tokens[0])
-        logits: Logits = self._binding.get_outputs()[0].numpy()
+    def step(self, work: Sequence[tuple[Cache, Feed]]) -> list[Logits]:
+        """One pass. For each summary, a row of logits for the token after each new one."""
+        counts = [len(feed) * len(feed[0]) for _, feed in work]
+        bounds = np.cumsum([0, *counts, *[0] * (SLOTS - len(work))])
+        given: dict[str, Any] = {
+            "tokens": np.array([token for _, feed in work for beam in feed for token in beam]),
+            "positions": np.array([at for own, feed in work for at in own.positions(feed)]),
+            "slots": np.arange(len(work)).repeat(counts),
+            "bounds": bounds,
+            "ranges": np.stack([own.ranges for own, _ in work], axis=1),
+        }
+        for slot, (own, feed) in enumerate(work):
+            given |= {f"{name}.{slot}": value for name, value in own.inputs(feed).items()}
+        written, common, rare = self._decoder.run(
+            ["written", "common_logits", "rare_logits"], given
+        )
+        logits = []
+        for slot, (own, feed) in enumerate(work):
+            rows = slice(bounds[slot], bounds[slot + 1])
+            own.append(feed, written[:, rows])
+            own_rare, rare = np.split(rare, [counts[slot] * own.rare_count])
+            logits.append(own.logits(common[rows], own_rare))
         return logits
-
-    def forget(self, count: int) -> None:
-        """Take back the last tokens; the next pass overwrites them."""
-        self._length -= count
-
-    def continue_from(self, parents: Sequence[int]) -> None:
-        """Give each beam the history of its parent."""
-        moved = [beam for beam, parent in enumerate(parents) if beam != parent]
-        origins = [parents[beam] for beam in moved]
-        for array in self._cache:
-            array[moved, :, : self._length] = array[origins, :, : self._length]

@@ -7,7 +7,7 @@ from core.manifest import Manifest
 from services.summarizer.catalog import Models
 from services.summarizer.engine import Engine
 from services.summarizer.schemas import SummarizeRequest
-from tests.services.summarizer.test_methods import COST, REOPENS, ScriptedBart
+from tests.services.summarizer.test_methods import COST, FERRY, ScriptedBart
 from tests.services.summarizer.texts import ENGLISH
 
 
@@ -19,7 +19,7 @@ class EndlessBart(ScriptedBart):
         self.stopped = threading.Event()
 
     def generate(self, text, cancelled, **_):
-        yield f"{REOPENS} {COST}"
+        yield f"{FERRY} {COST}"
         while not cancelled():
             self.stopped.wait(0.01)
         self.stopped.set()
@@ -37,7 +37,7 @@ def test_a_sentence_arrives_early_extractive_does_not_wait_and_leaving_stops_bar
     async def leave_after_one_sentence():
         request = SummarizeRequest(text=ENGLISH, method="hybrid")
         async with aclosing(engine.steps(request, choose)) as steps:
-            assert (await anext(steps)).text == REOPENS
+            assert (await anext(steps)).text == FERRY
             assert (await engine.summarize(SummarizeRequest(text=ENGLISH), choose)).summary
             assert not bart.stopped.is_set()
 

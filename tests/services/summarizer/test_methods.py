@@ -9,11 +9,14 @@ from services.summarizer.draft import Draft
 from services.summarizer.extractive import read_brief
 from services.summarizer.schemas import SummarizeRequest
 from services.summarizer.writer import Writer
+from tests.services.summarizer.test_faithfulness import Credulous
 from tests.services.summarizer.texts import ENGLISH, INDONESIAN, made_up_sentences
 
 REOPENS = "Marlow Bay will reopen its harbour bridge on Monday."
 COST = "The repair cost $4.2 million."
+LORRIES = "Heavy lorries must keep to the detour until load tests end in June."
 FERRY = "The ferry will not run after Friday."
+CREDULOUS = Credulous()
 
 
 class ScriptedBart:
@@ -36,11 +39,13 @@ class ScriptedBart:
 
 @pytest.fixture
 def write(forest):
-    def write(bart, text=ENGLISH, method=methods.abstractive, **limits):
+    def write(
+        bart, text=ENGLISH, method=methods.abstractive, checker=CREDULOUS, focus=None, **limits
+    ):
         limits = {f"max_{unit}": limit for unit, limit in limits.items()}
-        brief = read_brief(SummarizeRequest(text=text, **limits), "en", forest)
+        brief = read_brief(SummarizeRequest(text=text, focus=focus, **limits), "en", forest)
         draft = Draft(brief.document, brief.budget)
-        list(method(brief, draft, Writer(bart, "en", 1, lambda: False)))
+        list(method(brief, draft, Writer(bart, "en", 1, lambda: False, checker)))
         return draft
 
     return write
@@ -65,10 +70,35 @@ def test_a_sentence_cut_off_at_an_abbreviation_is_dropped(write):
 
 
 def test_an_unfaithful_sentence_is_replaced_by_its_source(write):
-    draft = write(ScriptedBart(f"{REOPENS} The ferry will run after Friday. {FERRY} {COST}"))
-    assert draft.text() == f"{REOPENS} {FERRY} {COST}"
-    assert [sentence.generated for sentence in draft.sentences] == [True, False, True]
+    draft = write(
+        ScriptedBart(f"{REOPENS} The ferry will not run after Friday 13. {FERRY} {COST} {LORRIES}")
+    )
+    assert draft.text() == f"{REOPENS} {FERRY} {COST} {LORRIES}"
+    origins = [sentence.origin for sentence in draft.sentences]
+    assert origins == ["written", "replaced", "written", "copied"]
     assert codes(draft) == ["sentence_replaced"]
+
+
+def test_without_a_checker_only_an_abridgement_is_kept(write):
+    draft = write(ScriptedBart(f"The ferry will run after Friday. {COST}"), checker=None)
+    assert draft.text() == f"{FERRY} {COST}"
+
+
+@pytest.mark.parametrize(
+    "first", ["They replaced the wooden piers.", 'Engineers replaced "the wooden piers.']
+)
+def test_a_sentence_about_nobody_or_with_an_open_quotation_is_replaced(write, first):
+    [sentence] = write(ScriptedBart(first)).sentences
+    assert (sentence.origin, sentence.text[:29]) == ("replaced", "Engineers replaced the wooden")
+
+
+@pytest.mark.parametrize("method", [methods.abstractive, methods.hybrid])
+def test_a_focus_decides_what_the_model_reads(write, method):
+    wanted = "Odile Varga was named keeper of the lighthouse on Monday."
+    sentences, bart = made_up_sentences(100), ScriptedBart()
+    write(bart, " ".join([*sentences[:70], wanted, *sentences[70:]]), method, focus="Odile Varga")
+    assert wanted in " ".join(bart.read)
+    assert len(" ".join(bart.read).split()) < 500
 
 
 @pytest.mark.parametrize("limit", [{"words": 15}, {"sentences": 2}])

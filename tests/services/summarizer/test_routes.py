@@ -9,6 +9,7 @@ from services.summarizer.app import create_app
 from tests.services.summarizer.texts import ENGLISH, FRENCH, INDONESIAN
 from tests.support import AUTH
 from tests.support.processes import serving
+from tests.support.stack import publish
 
 PATH = "/v1/summarizer/summarize"
 
@@ -100,3 +101,22 @@ def test_indonesian_is_loaded_only_when_asked_for(own_store, publish_bart):
         assert "forest-id" not in client.get("/metrics").text
         client.post(PATH, json={"text": INDONESIAN}).raise_for_status()
         assert "forest-id" in client.get("/metrics").text
+
+
+def test_a_hybrid_pin_holds_the_forest_too(own_store, publish_bart, tmp_path):
+    bart, name = publish_bart(own_store), "summarizer/forest-en"
+    old = own_store.live_version(name)
+    folder, manifest = own_store.fetch(name, old)
+    copy = shutil.copytree(
+        folder, tmp_path / "copy", ignore=shutil.ignore_patterns("manifest.json")
+    )
+    new = publish(own_store, copy, manifest.model_copy(update={"seed": 1}))
+    with TestClient(create_app(), headers=AUTH) as client:
+
+        def version(pin):
+            request = {"text": ENGLISH, "method": "hybrid", "model_version": pin}
+            return client.post(PATH, json=request).json().get("model_version")
+
+        assert version(None) == version(bart) == f"{bart}.{new}"
+        assert version(f"{bart}.{old}") == f"{bart}.{old}"
+        assert version(f"{bart}.unknown") is None

@@ -1,11 +1,13 @@
 import random
+from unittest import mock
 
 import pytest
 
+from services.summarizer.bart import Bart
 from services.summarizer.bart.drafts import Drafter
-from services.summarizer.bart.greedy import greedy_search
-from services.summarizer.bart.rules import Rules
-from tests.support.tiny_bart import SENTENCES
+from tests.support.tiny_bart import SENTENCES, save_tiny_bart
+from trainer.recipes.summarizer.bart.checkpoint import load_checkpoint
+from trainer.recipes.summarizer.bart.export import export_checkpoint
 
 LENGTH = 40
 
@@ -23,10 +25,17 @@ class Guesser(Drafter):
         return [7 if self.random.random() < self.error_rate else each for each in self.rest[:5]]
 
 
+@pytest.fixture(scope="module")
+def bart(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exact")
+    checkpoint = load_checkpoint(save_tiny_bart(folder / "source"), "en")
+    export_checkpoint(checkpoint, folder, quantised=False)
+    return Bart.load(folder)
+
+
 def decode(bart, text, drafter):
-    generation = bart.config.generation.model_copy(update={"min_tokens": 20, "max_tokens": LENGTH})
-    decoder = bart.network.read(bart.vocabulary.encode(text), 1, LENGTH)
-    passes = list(greedy_search(decoder, Rules(bart.config.frame, generation), drafter))
+    with mock.patch("services.summarizer.bart.engine.Drafter", lambda _: drafter):
+        passes = list(bart.search(bart.vocabulary.encode(text * 3), 1, 20, LENGTH))
     return passes[-1], len(passes)
 
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from services.summarizer.bart import Bart
+from services.summarizer.bart import Bart, network
 from tests.support.tiny_bart import save_tiny_bart, save_tiny_indobart, save_tiny_mbart
+from trainer.recipes.summarizer.bart import export
 from trainer.recipes.summarizer.bart.checkpoint import load_checkpoint
 from trainer.recipes.summarizer.bart.export import export_checkpoint
 
@@ -16,11 +17,9 @@ CHECKPOINTS = {
         folder, early_stopping=True, length_penalty=2.0, **BEAMS
     ),
     "never stopping": lambda folder: save_tiny_bart(
-        folder, early_stopping="never", length_penalty=0.8, no_repeat_ngram_size=2, **BEAMS
+        folder, early_stopping="never", length_penalty=0.8, **BEAMS
     ),
-    "new tokens": lambda folder: save_tiny_bart(
-        folder, min_new_tokens=9, max_new_tokens=12, no_repeat_ngram_size=0
-    ),
+    "new tokens": lambda folder: save_tiny_bart(folder, min_new_tokens=9, max_new_tokens=12),
     "indobart": save_tiny_indobart,
     "mbart-50": lambda folder: save_tiny_mbart(folder, "MBart50Tokenizer"),
 }
@@ -30,6 +29,9 @@ CHECKPOINTS = {
 def pair(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pair")
     checkpoint = load_checkpoint(CHECKPOINTS[request.param](folder / "source"), "id")
+    # Our ban on repeats spares words and facts, so it differs on purpose.
+    checkpoint.config.generation.no_repeat_ngram_size = 0
+    checkpoint.model.generation_config.no_repeat_ngram_size = 0
     with torch.no_grad():  # So that each source gets a summary of its own, short or long.
         for name, values in checkpoint.model.named_parameters():
             if "encoder_attn." in name and values.ndim == 2:
@@ -62,6 +64,18 @@ def test_summaries_are_the_same(pair, beams):
         assert [first, second, *summary, frame.end] == expected
         seen.add(tuple(summary))
     assert len(seen) > 1, "summaries that ignore the source would prove little"
+
+
+def test_rare_tokens_keep_their_scores_and_need_a_place_in_the_source(tmp_path, monkeypatch):
+    for module in (export, network):
+        monkeypatch.setattr(module, "COMMON_TOKENS", 100)
+    checkpoint = load_checkpoint(save_tiny_bart(tmp_path / "source"), "en")
+    export_checkpoint(checkpoint, tmp_path / "export", quantised=False)
+    bart, source = Bart.load(tmp_path / "export"), [20, 150, 300]
+    expected = checkpoint.logits(source, source).detach().log_softmax(-1)
+    np.testing.assert_allclose(bart.log_probabilities(source, source), expected, atol=1e-3)
+    possible = np.isfinite(bart.log_probabilities(source, source, source)[0])
+    assert np.flatnonzero(possible).tolist() == [*range(100), 150, 300]
 
 
 def test_probabilities_are_the_same(pair):

@@ -59,6 +59,7 @@ def load_checkpoint(folder: Path, language: str) -> Checkpoint:
         decoder_layers=settings.decoder_layers,
         decoder_heads=settings.decoder_attention_heads,
         head_size=settings.d_model // settings.decoder_attention_heads,
+        vocabulary_size=settings.vocab_size,
         positions=settings.max_position_embeddings,
         frame=frame,
         generation=_generation(model.generation_config, frame),

@@ -1,6 +1,6 @@
 """The recipe that adapts a BART or mBART checkpoint, or adopts one as it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, cast
@@ -12,7 +12,11 @@ from core.errors import Problem
 from core.manifest import Backbone, Manifest
 from services.summarizer.bart import Bart
 from services.summarizer.bart.config import Generation
+from services.summarizer.bart.spelling import dictionary
 from services.summarizer.corpus import Article
+from services.summarizer.examples import EXAMPLES
+from services.summarizer.rouge import rouge
+from services.summarizer.sentences import split
 from trainer.backbones import fetch_backbone
 from trainer.recipes.base import Context, Evaluation, Fitted
 from trainer.recipes.summarizer.bart.examples import Example, generation_for, make_example
@@ -28,6 +32,7 @@ Articles = list[Article]
 
 TRIAL_EXAMPLES = 64
 DEVIATION_ARTICLES = 3
+LEAST_FROM_THE_TEXT = 0.6
 SAMPLES = {
     "en": "The town library reopened on Monday after two years of repairs.",
     "id": "Perpustakaan kota dibuka kembali pada hari Senin setelah dua tahun diperbaiki.",
@@ -154,7 +159,22 @@ class BartRecipe(SummaryRecipe[BartOptions, Bart]):
 
     def evaluate(self, served: Bart, held_out: Articles) -> Evaluation:
         texts = sources(held_out, self.options.source, self.options.language)
-        return score([_summarise(served, text) for text in texts], held_out)
+        return score([self._summarise(served, text) for text in texts], held_out)
+
+    def behaviours(self, served: Bart) -> Mapping[str, float]:
+        language = self.options.language
+        summary = self._summarise(served, EXAMPLES[language])
+        from_the_text = rouge(summary, EXAMPLES[language])["rouge1"].precision
+        sentences = [sentence.wording for sentence in split(summary, language)]
+        return {
+            "a summary keeps to its text": float(from_the_text >= LEAST_FROM_THE_TEXT),
+            "a summary repeats no sentence": float(len(set(sentences)) == len(sentences)),
+        }
+
+    def _summarise(self, bart: Bart, text: str) -> str:
+        source = bart.vocabulary.encode(text)[: bart.max_input_tokens]
+        *_, tokens = bart.search(source, known=dictionary(self.options.language))
+        return bart.vocabulary.decode(tokens)
 
     def _pretrained(self, revision: str | None = None) -> tuple["Checkpoint", Backbone]:
         folder, backbone = fetch_backbone(self.options.backbone, revision)
@@ -185,8 +205,3 @@ class BartRecipe(SummaryRecipe[BartOptions, Bart]):
             batch_size=self.options.batch_size,
             examples_seen=max(examples_seen, 1),
         )
-
-
-def _summarise(bart: Bart, text: str) -> str:
-    *_, tokens = bart.search(bart.vocabulary.encode(text)[: bart.max_input_tokens])
-    return bart.vocabulary.decode(tokens)

@@ -1,0 +1,1 @@
+"""The model that checks a summary's sentences against its text."""
