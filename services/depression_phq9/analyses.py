@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from functools import partial
 from typing import BinaryIO, TypeVar
 
 from fastapi import Response, UploadFile
@@ -41,8 +42,10 @@ class Analyses:
         format: Format = "json",
     ) -> Response:
         name = (file.filename or "").replace("\\", "/").rpartition("/")[2][:_LONGEST_NAME] or None
-        job = analyse, file.file, options, name, write, format
-        body = await self._workers.run(run_in_child, _LIMITS, _in_child, *job)
+        job = partial(
+            run_in_child, _LIMITS, _in_child, analyse, file.file, options, name, write, format
+        )
+        body: bytes = await self._workers.run(job)
         return Response(body, media_type=MEDIA_TYPES[format])
 
 

@@ -192,7 +192,7 @@ def _fit_logistic(
         with found.unless_inestimable(f"The crude odds ratios of '{predictor.name[:80]}' are"):
             crude.append(LogisticModel(Predictors([predictor], sample.design), positive))
     with found.unless_inestimable("The adjusted odds ratios are"):
-        adjusted = together and LogisticModel(together, positive)
+        adjusted = LogisticModel(together, positive) if together else None
     found.logistic = odds_ratios(crude, adjusted, weighted)
     if any(None in model.ratios.values() for model in filter(None, (*crude, adjusted))):
         message = (

@@ -8,6 +8,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from services.depression_phq9.cohort.design import Design, Flags, Floats, Integers
 from services.depression_phq9.cohort.results import Estimate, Reliability, Share, Summary
+from services.depression_phq9.cohort.wilson import wilson_interval
 
 ALPHA = 0.05
 
@@ -37,7 +38,7 @@ def share(flags: Flags, design: Design) -> Share:
     else:
         estimate = count / n
         variance = estimate * (1 - estimate) / n
-        low, high = proportion_confint(count, n, ALPHA, method="wilson")
+        low, high = wilson_interval(count, n)
     error = np.sqrt(np.maximum(variance, 0))
     return Share(estimate=estimate, low=low, high=high, standard_error=error, count=count)
 

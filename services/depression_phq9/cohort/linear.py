@@ -36,7 +36,7 @@ class LinearModel:
         self.design = design = predictors.design
         self._residual_df = design.size - predictors.width
         self._outcomes = np.stack([column[predictors.rows] for column in outcomes.T]).astype(float)
-        self._inverse = np.linalg.inv(predictors.gram(predictors.totals(1)))
+        self._inverse = predictors.inverse_gram(predictors.totals(1))
         sums = predictors.x.T @ np.column_stack([predictors.totals(y) for y in self._outcomes])
         self._beta = self._inverse @ sums
         self._error = (self._outcomes * design.weights) @ self._outcomes.T - sums.T @ self._beta

@@ -40,7 +40,7 @@ class LogisticModel:
             for at, name in enumerate(predictors.names, start=1)
         }
         self.terms = [
-            self._term(term.name, beta[span], covariance[span, span], moving[span].any())
+            self._term(term.name, beta[span], covariance[span, span], any(moving[span]))
             for term, span in predictors.terms
         ]
 
@@ -71,7 +71,7 @@ def _fit(predictors: Predictors, outcome: Flags) -> tuple[Floats, Floats, Flags]
     for _ in range(_MOST_STEPS):
         odds = x @ beta
         chance = special.expit(odds)
-        inverse = np.linalg.inv(predictors.gram(people * chance * special.expit(-odds)))
+        inverse = predictors.inverse_gram(people * chance * special.expit(-odds))
         step = inverse @ (x.T @ (cases - people * chance))
         if abs(step).max() < _SETTLED:
             break

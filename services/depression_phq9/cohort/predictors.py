@@ -55,7 +55,7 @@ class Predictors:
         self._to_own_units = np.eye(self.width)
         columns = [self._columns(one, span, example) for one, span in self.terms]
         self.x = sparse.hstack([sparse.csr_array(np.ones((len(example), 1))), *columns], "csr")
-        if np.linalg.matrix_rank(self.gram(np.ones(len(example)))) < self.width:
+        if np.linalg.matrix_rank(self._gram(np.ones(len(example)))) < self.width:
             raise NotEstimableError("some factors repeat one another; name fewer in `group_by`")
 
     def _columns(self, one: Predictor, span: slice, example: Integers) -> sparse.csr_array:
@@ -75,7 +75,10 @@ class Predictors:
         """Weighted, for each pattern."""
         return np.bincount(self.patterns, self.design.weights * values).astype(float, copy=False)
 
-    def gram(self, weights: Floats) -> Floats:
+    def inverse_gram(self, weights: Floats) -> Floats:
+        return np.asarray(np.linalg.inv(self._gram(weights)))
+
+    def _gram(self, weights: Floats) -> Floats:
         """With a weight for each pattern."""
         return np.asarray((self.x.T @ (self.x * weights[:, None])).toarray())
 

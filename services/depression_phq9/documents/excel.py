@@ -16,7 +16,7 @@ from services.depression_phq9.documents.numbers import Printed, number
 _MOST_ROWS = 1_048_576
 _LINE_CHARACTERS = 110
 _ROWS_PER_INCH = 4.8
-_WIDEST = 45
+_WIDEST, _WIDEST_NAME = 45, 26
 _FILTERED_FROM = 30  # Rows.
 
 
@@ -74,7 +74,7 @@ class _Sheet:
         for at, name in enumerate(header):
             look = self._style(bold=True, top=1, bottom=1, text_wrap=True, align=sides[at])
             self._write(at, name, look)
-            longest = max(map(len, [*name.split(), *(row[at] for row in rows)]), default=0)
+            longest = max(map(len, [name[:_WIDEST_NAME], *(row[at] for row in rows)]), default=0)
             self._widths[at] = max(self._widths.get(at, 11), min(longest + 3, _WIDEST))
             self._sheet.set_column(at, at, self._widths[at])
         grouped = part.is_grouped

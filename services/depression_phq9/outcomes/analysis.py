@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
-from statsmodels.stats.proportion import proportion_confint
 
 from core.errors import Problem
 from services.depression_phq9.cohort.factors import Factor, make_factor
+from services.depression_phq9.cohort.wilson import wilson_interval
 from services.depression_phq9.outcomes.cautions import cautions
 from services.depression_phq9.outcomes.options import TWELVE_MONTHS, OutcomesOptions
 from services.depression_phq9.outcomes.patients import list_patients
@@ -175,7 +175,7 @@ def _measures(line: Timeline, followed: Followed, groups: Integers) -> list[Meas
 
 
 def _rate(count: int, n: int) -> Rate:
-    low, high = proportion_confint(count, n, method="wilson") if n else (None, None)
+    low, high = wilson_interval(count, n) if n else (None, None)
     return Rate(estimate=count / n if n else None, low=low, high=high, count=count, n=n)
 
 

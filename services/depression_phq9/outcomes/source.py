@@ -14,7 +14,13 @@ from services.depression_phq9.cohort.subset import conditions
 from services.depression_phq9.instrument import SELF_HARM, TOP_TOTAL, UNANSWERED
 from services.depression_phq9.outcomes.options import OutcomesOptions
 from services.depression_phq9.outcomes.results import OutcomeColumns
-from services.depression_phq9.outcomes.visits import Visit, care_columns, find_visits
+from services.depression_phq9.outcomes.visits import (
+    Visit,
+    care_columns,
+    find_visits,
+    names_phq9,
+    scale_column,
+)
 from services.depression_phq9.schemas import Instrument
 from services.depression_phq9.scoring import NO_TOTAL, form_totals
 from services.depression_phq9.surveys.accounts import Origin
@@ -80,24 +86,33 @@ def read_source(survey: Survey, options: OutcomesOptions, name: str | None) -> S
     items = [[column(at, read_mark) for at in visit.items] for visit in visits]
     totals = [column(visit.total, read_total) for visit in visits]
     dates = [column(visit.date, Table.text) for visit in visits]
+    scale = None if visits[0].has_items else column(scale_column(table), Table.text)
     groups = _group_columns(table, options.group_by)
     subset = [condition for text in options.subset for condition in conditions(table, text)]
     about = [*groups, *(condition.column for condition in subset)]
     every_item = [item for own in items for item in own]
-    numbers = fill(table, [person, *every_item, *totals, *dates, *about])
+    numbers = fill(table, [person, scale, *every_item, *totals, *dates, *about])
 
     size, instrument = len(numbers), instrument_of(visits[0].items)
     answers, coding = read_answers(items, numbers, options.coding)
     stated = np.concatenate(
         [c.expand(c.values, np.int64) if c else np.full(size, NOT_STATED) for c in totals]
     )
+    if scale:
+        is_ours = (not name or names_phq9(name) for name in scale.values)
+        others = np.tile(~scale.expand(is_ours, bool), len(visits))
+        stated[others], answers[others] = NOT_STATED, UNANSWERED
     summed = form_totals(answers, instrument, options.missing == "prorate")
     blank = (answers[:, :SELF_HARM] == UNANSWERED).all(axis=1)
-    if visits[0].has_items and not is_fhir:
+    is_complete = (answers[:, : len(visits[0].items)] < UNANSWERED).all(axis=1)
+    compared = is_complete & (stated != NOT_STATED)
+    mismatched = compared & (stated != summed)
+    if 2 * mismatched.sum() > compared.sum():
+        stated[blank] = NOT_STATED  # It is the total of something else.
+    elif visits[0].has_items and not is_fhir:
         stated[blank & (stated == 0)] = NOT_STATED  # What a formula makes of a blank form.
     unreadable = np.where(blank, stated == NOT_A_TOTAL, (answers == UNREADABLE).any(axis=1))
     empty = blank & (answers[:, SELF_HARM] == UNANSWERED) & (stated == NOT_STATED)
-    is_complete = (answers[:, : len(visits[0].items)] < UNANSWERED).all(axis=1)
 
     patients = person.groups(str if is_fhir else person_key)  # FHIR's ids differ by case.
     share_within_people(about, patients, empty.reshape(-1, size).all(axis=0) | is_redcap(table))
@@ -129,7 +144,7 @@ def read_source(survey: Survey, options: OutcomesOptions, name: str | None) -> S
         item_9=answers[:, SELF_HARM],
         empty=empty,
         unreadable=unreadable,
-        mismatched=is_complete & (stated != NOT_STATED) & (stated != summed),
+        mismatched=mismatched,
     )
 
 

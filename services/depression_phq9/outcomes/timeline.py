@@ -72,7 +72,7 @@ class Timeline:
 
     @cached_property
     def eligible(self) -> Flags:
-        return self.index != NO_FORM
+        return np.asarray(self.index != NO_FORM)
 
     @cached_property
     def start(self) -> Integers:

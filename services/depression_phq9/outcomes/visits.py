@@ -12,12 +12,19 @@ from core.tables import Table, normalise
 from services.depression_phq9.instrument import ITEMS, SELF_HARM
 from services.depression_phq9.recognition import find_items, is_total, may_be_total, names_item_9
 from services.depression_phq9.surveys.dates import date_columns, elapsed_days
-from services.depression_phq9.surveys.layout import item_candidates, item_columns, named_column
+from services.depression_phq9.surveys.item_rows import INSTRUMENT_HEADERS
+from services.depression_phq9.surveys.layout import (
+    item_candidates,
+    item_columns,
+    named_column,
+    total_column,
+)
 from services.depression_phq9.surveys.people import event_column
 
 _TOKEN = re.compile(r"\d+|[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
 _SUM_WORDS = {"total", "tot", "sum", "score"}
-_FORM_DATE = re.compile(r"phq|visit|assess|encounter|survey|screen|complet|^date$|authored")
+_LATER = re.compile(r"post|follow|final|(fu|t|visit|wave)\d$|fu$")
+_FORM_DATE = re.compile(r"phq|visit|assess|encounter|questionnaire|complet|^date$|authored")
 _VISIT_NAMES = ("visit", "visit name", "event", "timepoint", "day", "days", "week", "month")
 _CARE = (
     ("clinician", "provider", "therapist", "care manager", "physician", "doctor", "practitioner"),
@@ -51,6 +58,16 @@ def care_columns(table: Table) -> list[int]:
     return [column for column in found if column is not None]
 
 
+def scale_column(table: Table) -> int | None:
+    """The column that says whose total a row has, in a file that also holds other scales'."""
+    column = table.find(*INSTRUMENT_HEADERS)
+    return column if any(names_phq9(table.text(row, column)) for row in table.sample) else None
+
+
+def names_phq9(scale: str) -> bool:
+    return re.search(r"(phq|patienthealthquestionnaire)9", normalise(scale[:200])) is not None
+
+
 def find_visits(
     table: Table, items: Sequence[str], dates: Sequence[str] | None, totals: Sequence[str] = ()
 ) -> list[Visit]:
@@ -58,8 +75,11 @@ def find_visits(
     named = [named_column(table, name, "total") for name in totals]
     candidates = find_items(table.columns, table.descriptions)
     taken = {at for found in candidates for at in found}
+    is_mixed = scale_column(table) is not None  # Then a bare "score" is the PHQ-9's on some rows.
     sums = named or [
-        at for at, name in enumerate(table.columns) if at not in taken and _is_sum(name)
+        at
+        for at, name in enumerate(table.columns)
+        if at not in taken and (_is_sum(name) or (is_mixed and may_be_total(name)))
     ]
     if items:
         visits = [Visit(item_columns(table, items), Counter())]
@@ -67,10 +87,16 @@ def find_visits(
         visits = _of_totals(table, sums)
     else:
         visits = _of_items(table)
+    if not sums and (bare := total_column(table)) is not None:
+        sums = [bare]
     if visits[0].has_items and (matched := _match(table, visits, sums, bool(named))):
         visits = [replace(visit, total=at) for visit, at in zip(visits, matched, strict=True)]
     if dates is None:
         return visits
+    if len(visits) > 1 == len(dates) and table.find(dates[0]) is None:  # "date" for date_1, date_2.
+        stem = _tokens(dates[0])
+        fitting = [at for at, name in enumerate(table.columns) if stem <= _tokens(name)]
+        dates = [table.columns[at] for at in _match(table, visits, fitting, False)] or dates
     matched = _dates(table, visits, [named_column(table, name, "date") for name in dates])
     return (
         [replace(visit, date=at) for visit, at in zip(visits, matched, strict=True)]
@@ -94,13 +120,20 @@ def _is_sum(name: str) -> bool:
     if "phq" not in tokens or re.search(r"phq(2|4|15)|previous|prior|change|dat[eu]", plain):
         return is_total(name)
     is_timed = elapsed_days(re.sub(r"(?i)phq.?[89]", "", name)) is not None
+    is_timed = is_timed or bool(_LATER.search(plain))
     return may_be_total(name) or (
         not names_item_9(name) and (is_timed or bool(tokens.keys() & _SUM_WORDS))
     )
 
 
 def _of_items(table: Table) -> list[Visit]:
-    candidates = item_candidates(table)
+    try:
+        candidates = item_candidates(table)
+    except Problem as problem:
+        if not any(may_be_total(name.rstrip("0123456789")) for name in table.columns):
+            raise
+        detail = f"{problem.detail} For outcomes from totals alone, name their column with `total`."
+        raise Problem(422, problem.code, detail, "/items") from None
     tags = [_tags(table, columns) for columns in candidates]
     visits = []
     for place, tag in enumerate(tags[0]):

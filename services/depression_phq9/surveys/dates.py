@@ -44,7 +44,9 @@ _TIME = re.compile(
 )
 _NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?")
 _DATE_NAME = re.compile(r"dat[aeu]|timestamp|authored|fecha|tanggal|tgl|dt$|日期")
-_OTHER_DATE = re.compile(r"birth|dob|born|nacim|nascim|naissance|geburt|lahir|出生|death")
+_OTHER_DATE = re.compile(
+    r"birth|dob|born|nacim|nascim|naissance|geburt|lahir|出生|death|enrol|consent|referr|admi[ts]|next|due"
+)
 _CELLS_JUDGED = 20
 _TOKEN = re.compile(r"[0-9]+|[a-z]+")
 _UNIT_DAYS = {"d": 1, "w": 7, "m": 365.25 / 12, "y": 365.25}

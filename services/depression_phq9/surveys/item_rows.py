@@ -25,7 +25,15 @@ ANSWER_HEADERS = (
     *("value", "result", "result value", "item score", "score", "answer code", "qsorres"),
     *("respuesta", "jawaban", "resposta", "reponse", "antwort"),
 )
-_INSTRUMENTS = ("instrument", "questionnaire", "scale", "survey", "form", "form name", "qscat")
+INSTRUMENT_HEADERS = (
+    "instrument",
+    "questionnaire",
+    "scale",
+    "survey",
+    "form",
+    "form name",
+    "qscat",
+)
 _OCCASION = re.compile(
     r"(form|response|submission|encounter|visit|assessment|session)(id|no|num|number)"
     r"|visit|(redcap)?event(name)?|wave|timepoint|(redcaprepeat)?instance|week|month|day"
@@ -62,7 +70,7 @@ def question_and_answer(table: Table, options: AnswerOptions) -> tuple[list[int]
 
 def as_forms(table: Table, questions: list[int], answer: int, keys: Sequence[str]) -> Table:
     """`keys` are further columns that tell forms apart. A form has its first row's number."""
-    instrument = table.find(*_INSTRUMENTS)
+    instrument = table.find(*INSTRUMENT_HEADERS)
     own = {*questions, answer, instrument, *(table.find(name) for name in ANSWER_HEADERS)}
     shared = [at for at in range(len(table.columns)) if at not in own]
     naming = [at for at in (instrument, *questions) if at is not None]

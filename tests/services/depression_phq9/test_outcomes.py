@@ -270,6 +270,21 @@ def test_redcap_events_give_the_days_and_the_arm(follow, tmp_path):
     assert (outcomes.method.as_of, outcomes.attention.overdue) == (None, 0)
 
 
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("mrn,date,scale,score a,{0},PHQ-9,15 a,{1},PHQ-9,6 a,{2},GAD-7,3", {}),
+        ("mrn,date,measure,value a,{0},PHQ9_total,15 a,{1},PHQ9_total,6 a,{2},GAD7_total,3", {}),
+        ("id,PHQ9_pre,PHQ9_post,pre_date,post_date a,15,6,{0},{1}", {"date": ["date"]}),
+        ("id,phq9_baseline,phq9_6m,phq9_12m a,15,6,3", {}),
+        ("id,when1,score1,when2,score2 a,{0},15,{1},6", {"total": ["score1", "score2"]}),
+    ],
+)
+def test_files_of_totals(follow, tmp_path, text, options):
+    (tmp_path / "v.csv").write_text(text.format(on(0), on(150), on(160)).replace(" ", "\n"))
+    assert counts(follow(tmp_path / "v.csv", **options)) == (1, 1, 1, 0)
+
+
 def test_a_formulas_zero_for_a_blank_form_is_no_remission(follow, tmp_path):
     rows = [["a", on(0), *form(15), 15], ["a", on(130), *[""] * 9, 7], ["a", on(150), *[""] * 9, 0]]
     file = write_csv(tmp_path / "v.csv", ["id", "date", *ITEM_NAMES, "phq9_total"], rows)

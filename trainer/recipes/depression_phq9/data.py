@@ -108,6 +108,7 @@ def read_complete_forms(
     if ids:
         share_within_people(traits.values(), ids.groups(str), empty | is_redcap(table))
     unreadable = int((codes == UNREADABLE).any(axis=1).sum())
+    account.warnings += survey.notices
     account.read += len(rows)
     account.dropped += Counter(
         {
