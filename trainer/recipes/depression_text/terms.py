@@ -74,7 +74,11 @@ class TfIdfTerms:
 
 class Word2VecTerms:
     def __init__(self, texts: Texts, most_terms: int, dimensions: int, seed: int) -> None:
-        from gensim.models import Word2Vec
+        try:
+            from gensim.models import Word2Vec
+        except ModuleNotFoundError:
+            detail = "word2vec needs gensim, which Quartet installs only on Python 3.13 or older."
+            raise Problem(422, "recipe_unavailable", detail, "/recipe") from None
 
         self._counter, _ = _fitted_counter(texts, most_terms)
         known = self._counter.vocabulary_

@@ -1,6 +1,7 @@
 import csv
 import dataclasses
 import random
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -18,6 +19,9 @@ from trainer.recipes.depression_text.evaluation import calibrate, calibration_er
 from trainer.recipes.depression_text.grid import recipes_for
 from trainer.recipes.depression_text.terms import terms_of
 
+NEEDS_GENSIM = pytest.mark.skipif(not find_spec("gensim"), reason="needs gensim")
+WORD2VEC = pytest.param("word2vec", marks=NEEDS_GENSIM)
+
 KERNELS = ("linear", "rbf", "poly", "sigmoid")
 
 
@@ -34,7 +38,7 @@ def train(recipe, development, context, **params):
 
 
 @pytest.mark.parametrize("classifier", classifiers.TUNING)
-@pytest.mark.parametrize("kind", ["tfidf", "word2vec", "bert"])
+@pytest.mark.parametrize("kind", ["tfidf", WORD2VEC, "bert"])
 def test_each_pair_exports_agrees_with_its_source_and_serves(
     kind, classifier, posts_file, tiny_backbone, context
 ):
@@ -47,7 +51,7 @@ def test_each_pair_exports_agrees_with_its_source_and_serves(
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("kind", ["tfidf", "word2vec"])
+@pytest.mark.parametrize("kind", ["tfidf", WORD2VEC])
 def test_each_kernel_is_the_same_from_a_gram_matrix_and_in_onnx(kind, kernel, posts_file, context):
     [recipe] = recipes_for([kind], {"dimensions": 16})
     development, held_out = recipe.split(recipe.read([posts_file]), 0)
