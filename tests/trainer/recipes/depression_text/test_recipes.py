@@ -152,6 +152,7 @@ def test_calibration_recovers_a_known_curve():
     assert calibration_error(labels, 1 / (1 + np.exp(-scores))) > 0.1
 
 
+@NEEDS_GENSIM
 def test_the_grid_has_thirty_rows_and_the_baseline(posts_file, tiny_backbone):
     options = [f"backbone={tiny_backbone}", "dimensions=8", "epochs=0.1"]
     arguments = ["text-grid", str(posts_file), "--max-trials", "2"]
