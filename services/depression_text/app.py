@@ -86,6 +86,6 @@ def create_app() -> FastAPI:
         result=Result,
         chunk=128,
         description=f"Classify a table of posts, one a row. {DISCLAIMER}",
-        sample="labelled_posts.csv",
+        sample="posts.csv",
     )
     return app

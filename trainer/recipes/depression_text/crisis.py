@@ -39,7 +39,7 @@ _LIMITS = (
 
 class CrisisOptions(EncoderOptions):
     backbone: str = Field(default="intfloat/e5-small-v2", description="Of BERT's family.")
-    epochs: float = Field(default=4.0, gt=0, le=50)
+    epochs: float = Field(default=3.0, gt=0, le=50)
     window: int = Field(default=96, ge=8, le=510, description="Tokens that are read at a time.")
     rank: int = Field(default=32, ge=1, le=256, description="Of the adapter.")
     made_up: bool = Field(default=True, description="Also train on Quartet's made-up messages.")

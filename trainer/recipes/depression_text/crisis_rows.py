@@ -13,7 +13,8 @@ from trainer.recipes.depression_text.data import Text, Texts, labels_of
 from trainer.recipes.depression_text.fine_tune import UNKNOWN, Row
 
 _MOST_WORDS = 45
-_MISSPELT, _UNPUNCTUATED, _DILUTED, _HALVED = 0.3, 0.25, 0.25, 0.3
+# How often each change is made.
+_MISSPELT, _RUN_TOGETHER, _UNPUNCTUATED, _DILUTED, _HALVED = 0.3, 0.2, 0.25, 0.25, 0.3
 _HARMLESS, _NEIGHBOUR_WORDS = 0.05, 16
 _NO_PUNCTUATION = str.maketrans("", "", ".,!?;'’")
 _DISGUISES = {"a": "4@*", "e": "3*", "i": "1!*y", "o": "0*", "s": "5$z", "u": "*v", "l": "1"}
@@ -66,6 +67,9 @@ def _noisy(text: str, rng: random.Random) -> str:
     long = [at for at, word in enumerate(words) if len(word) > 2 and word.isalpha()]
     for at in rng.sample(long, min(len(long), rng.choice((1, 1, 2, 3)))):
         words[at] = _misspelt(words[at], rng)
+    if len(words) > 2 and rng.random() < _RUN_TOGETHER:
+        at = rng.randrange(len(words) - 1)
+        words[at : at + 2] = [words[at] + words[at + 1]]
     return " ".join(words)
 
 

@@ -100,6 +100,7 @@ def _read_file(path: Path, options: TextOptions, rows: Rows, task: Task) -> Iter
                 target,
                 _one_of(table, row, kind, KINDS),
             )
+        rows.warnings += table.notices
 
 
 def read_texts(
