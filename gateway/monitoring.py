@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Path, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.registry import Collector
@@ -15,6 +15,8 @@ from gateway.forwarding.upstream import Upstream
 from gateway.guard import require_scope
 from gateway.routing import not_enabled
 from gateway.schemas import METRICS, ServiceReadiness, StackReadiness
+
+_ServiceName = Annotated[str, Path(openapi_examples={"phq9": {"value": "phq9"}})]
 
 
 def add_monitoring_routes(app: FastAPI, upstreams: Mapping[str, Upstream]) -> None:
@@ -33,7 +35,7 @@ def add_monitoring_routes(app: FastAPI, upstreams: Mapping[str, Upstream]) -> No
         return StackReadiness(ready=ready, services=dict(zip(upstreams, reports, strict=True)))
 
     @app.get("/readyz/{service}", summary="Can this service answer?", **_health(ServiceReadiness))
-    async def service_readiness(service: str, response: Response) -> ServiceReadiness:
+    async def service_readiness(service: _ServiceName, response: Response) -> ServiceReadiness:
         report = await find(service).readiness()
         response.status_code = 200 if report.ready else 503
         return report
