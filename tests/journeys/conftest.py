@@ -3,8 +3,13 @@ import shutil
 import pytest
 
 from quartet import Client
+from tests.journeys.relay import Relay
 from tests.journeys.stack import small_stack
 from tests.support import KEY
+
+pytest.register_assert_rewrite("tests.journeys.browsing")
+
+PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="package")
@@ -19,23 +24,32 @@ def client(url):
         yield connected
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture
+def relay(url):
+    with Relay(url) as running:
+        yield running
+
+
+@pytest.fixture(scope="package", params=["chromium", "firefox"])
+def browser(request, url):
     from playwright.sync_api import expect, sync_playwright
 
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    expect.set_options(timeout=120_000)
+    name = request.param
+    if not (program := shutil.which(name) or shutil.which(f"{name}-esr")):
+        pytest.skip(f"needs {name}")
+    expect.set_options(timeout=PATIENCE_MS)
+    # This channel drives an unpatched Firefox, over WebDriver BiDi.
+    channel = "moz-firefox" if name == "firefox" else None
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield getattr(playwright, name).launch(executable_path=program, channel=channel)
 
 
 @pytest.fixture
-def page(browser, url):
+def page(browser, url, relay):
     """The console, not signed in. A script error, a policy breach or an outside request fails."""
     faults = []
-    page = browser.new_page(viewport={"width": 1360, "height": 900})
-    page.set_default_timeout(120_000)
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page.set_default_timeout(PATIENCE_MS)
 
     def on_message(message):
         # The browser also logs each refusal by the API, which some tests ask for.
@@ -43,13 +57,13 @@ def page(browser, url):
             faults.append(message.text)
 
     def on_request(request):
-        if not request.url.startswith((url, "data:", "blob:")):
+        if not request.url.startswith((relay.url, "data:", "blob:")):
             faults.append(request.url)
 
     page.on("console", on_message)
     page.on("request", on_request)
-    page.on("pageerror", faults.append)
-    page.goto(url)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.goto(relay.url)
     yield page
-    page.close()
+    page.context.close()
     assert not faults

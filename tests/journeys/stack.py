@@ -24,7 +24,7 @@ def small_stack(home):
     prepare_starters(store, "phq9")
     prepare_starters(store, "battery")
     prepare_starters(store, "depression-text", only=["crisis"])
-    prepare_starters(store, "summarizer", only=["forest-en"])
+    prepare_starters(store, "summarizer", only=["forest-en", "checker-en"])
     env = {
         "QUARTET_HOME": str(home),
         "QUARTET_API_KEY": KEY,

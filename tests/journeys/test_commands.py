@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from core.batch import MAX_BATCHES_AT_ONCE
+from core.catalog import SERVICES
 from core.tables import open_table
 from quartet.cli import main
 from quartet.results.journal import Journal
@@ -114,3 +115,18 @@ def test_callers_who_leave_mid_batch_give_their_places_back(client):
     for _ in range(MAX_BATCHES_AT_ONCE + 2):
         with closing(iter(client.phq9.batch(io.BytesIO(rows)))) as lines:
             assert next(lines)["result"]["total"] == 0
+
+
+@pytest.mark.parametrize("service", [*SERVICES, "training"])
+def test_inspect_lists_a_files_columns(quartet, service):
+    outline = json.loads(quartet("inspect", service, EXAMPLES / "labelled_posts.csv").stdout)
+    assert [column["name"] for column in outline["columns"]] == ["text", "label"]
+
+
+def test_check_fails_a_summary_that_its_text_does_not_support(quartet, tmp_path):
+    text, summary = tmp_path / "text.txt", tmp_path / "summary.txt"
+    text.write_text("The ferry will carry 40 cars from the first of June.")
+    assert quartet("check", text, text).exit_code == 0
+    summary.write_text("The ferry will carry 90 cars from the first of June.")
+    run = quartet("check", text, summary)
+    assert (run.exit_code, json.loads(run.stdout)["sentences"][0]["reason"]) == (1, "wrong_number")

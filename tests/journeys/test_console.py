@@ -1,43 +1,22 @@
-import json
-import os
+"""What every page shares: signing in, keys, status, errors and examples."""
+
 import re
-import subprocess
 
 import httpx
 from playwright.sync_api import expect
 
-from services.depression_phq9.instrument import ANSWER_WORDS, QUESTIONS
-from tests.journeys.stack import EXAMPLES, HELP_TEXT, TEXT_MODEL
-from tests.support import KEY
-
-MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def sign_in(page, key=KEY):
-    page.get_by_label("API key").fill(key)
-    page.keyboard.press("Enter")
-
-
-def visit(page, name):
-    sign_in(page)
-    page.get_by_role("link", name=name).click()
-    return page.get_by_role("region", name="Result")
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
-
-
-def try_example(page):
-    press(page, "Try a made-up example")
-    expect(page.get_by_role("status")).to_have_text("Done")
-
-
-def run_shown_curl(page):
-    line = page.locator("pre:visible").inner_text()
-    assert KEY not in line
-    env = {"PATH": os.environ["PATH"], "QUARTET_API_KEY": KEY}
-    return subprocess.check_output(["sh", "-c", line], env=env, cwd=EXAMPLES, text=True)
+from tests.journeys.browsing import (
+    MARKUP,
+    answer_dialogs,
+    assert_usable,
+    field,
+    follow,
+    press,
+    sign_in,
+    status,
+    submit,
+    visit,
+)
 
 
 def test_the_page_has_a_strict_policy_and_only_its_own_files_are_served(url):
@@ -47,136 +26,88 @@ def test_the_page_has_a_strict_policy_and_only_its_own_files_are_served(url):
     assert httpx.get(f"{url}/console/%2e%2e/__init__.py").status_code in (400, 404)
 
 
-def test_a_wrong_key_is_refused_and_a_narrow_one_sees_only_its_pages(page, client):
+def test_a_key_sees_only_its_pages_and_what_was_typed_outlives_it(page, client):
     sign_in(page, "wrong")
-    expect(page.get_by_role("alert")).to_contain_text("key")
-    sign_in(page, client.keys.create("lab", scopes=["battery"])["key"])
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Battery"])
+    expect(page.get_by_role("alert")).to_have_text("Quartet does not know this key.")
+    key, spare = (client.keys.create("desk", scopes=["depression-text"]) for _ in range(2))
+    sign_in(page, key["key"])
+    expect(page.get_by_label("Pages").get_by_role("link")).to_have_text(["Posts", "Status"])
+    expect(page.get_by_role("link", name="API reference")).to_have_attribute("target", "_blank")
+
+    field(page, "Text").fill("What a fine morning for a walk.")
+    asked = answer_dialogs(page, accept=False)
+    press(page, "Try a made-up example")
+    client.keys.revoke(key["id"])
+    press(page, "Classify")
+    expect(page.get_by_role("dialog")).to_contain_text("This key has been revoked.")
+    sign_in(page, spare["key"])
+    expect(page.get_by_role("group", name="Post")).to_have_text("What a fine morning for a walk.")
+    assert len(asked) == 1
+
     press(page, "Sign out")
     expect(page.get_by_label("API key")).to_be_visible()
     assert page.evaluate("sessionStorage.length + localStorage.length") == 0
 
 
-def test_a_questionnaire_is_filled_in_by_keyboard_and_item_9_brings_help(page):
-    result = visit(page, "PHQ-9")
-    questions = [f"{number}{text}" for number, text in enumerate(QUESTIONS, 1)]
-    expect(page.locator(".question legend")).to_have_text(questions)
-    expect(page.locator(".question").first.locator("label")).to_have_text(list(ANSWER_WORDS))
-    page.get_by_role("radio").first.focus()
-    for _ in QUESTIONS:
-        for key in ("ArrowRight", "Tab", "Tab"):
-            page.keyboard.press(key)
-    expect(page.get_by_role("alert")).to_contain_text(HELP_TEXT)  # Before anything is sent.
-    page.keyboard.press("Enter")
-    expect(result.locator(".headline")).to_have_text("Total9 of 27Mild")
-    expect(result.get_by_role("alert")).to_contain_text(HELP_TEXT)
-    assert json.loads(run_shown_curl(page))["total"] == 9
-
-    for number in (1, 2, 9):
-        press(page, f"Clear answer {number}")
-    expect(page.get_by_role("status")).to_have_text("The input has changed")
-    press(page, "Score")
-    expect(result).to_contain_text("estimate, not a score")
-    expect(result).to_contain_text("That is not a no")
-
-
-def test_a_survey_gives_a_styled_report_that_can_be_saved(page):
+def test_a_link_shows_its_page_before_anything_else_can_be_pressed(page):
     visit(page, "PHQ-9")
-    press(page, "Survey file")
-    try_example(page)
-    report = page.frame_locator("iframe")
-    expect(report.locator("table").first).to_have_css("border-collapse", "collapse")
-    expect(report.locator("img").first).to_be_visible()
-    with page.expect_download() as saved:
-        press(page, "Download the report")
-    assert "Cronbach" in saved.value.path().read_text()
+    shown = """() => {
+        document.querySelector("a[href='#battery']").click();
+        return document.querySelector(".page:not([hidden]) h1").textContent;
+    }"""
+    assert page.evaluate(shown) == "Battery life"
+    page.evaluate("history.back()")
+    expect(page.get_by_role("heading", level=1)).to_have_text("PHQ-9")
 
 
-def test_a_post_shows_whole_sentences_as_text_whatever_it_holds(page):
-    result = visit(page, "Posts")
-    try_example(page)
-    last = "I feel worthless and I want to die."
-    post = f"It's been a long week 😀😀 with {MARKUP} and the rest of it. {last}"
-    page.get_by_role("textbox").fill(post)
-    press(page, "Classify")
-    expect(result.locator(".passage")).to_have_text(post)
-    assert last in result.locator(".passage mark").all_text_contents()
-    expect(result.get_by_role("alert")).to_contain_text(HELP_TEXT)
-    assert result.locator("img, b").count() == 0
-    assert json.loads(run_shown_curl(page))["results"][0]["self_harm_language"] is True
+def test_an_error_opens_its_section_and_stands_at_its_field(page):
+    visit(page, "Summarizer")
+    field(page, "Text").fill("The ferry runs until June. It leaves at nine.")
+    section = page.get_by_text("Length and language")
+    section.click()
+    field(page, "Most words").fill("9999")
+    section.click()
+    submit(page, "Summarise", "Failed")
+    expect(field(page, "Most words")).to_be_focused()
+    error = page.locator(".field", has=field(page, "Most words")).get_by_role("alert")
+    expect(error).to_have_text("It should be less than or equal to 5000")
+    field(page, "Most words").fill("20")
+    expect(error).to_have_count(0)
+    expect(status(page)).to_have_text("The input has changed")
 
 
-def test_a_summary_streams_in_and_its_sources_are_marked(page):
-    result = visit(page, "Summarizer")
-    try_example(page)
-    page.get_by_label("Text").fill("🚢🚢 " + (EXAMPLES / "article.txt").read_text())
-    press(page, "Summarise")
-    expect(page.get_by_role("status")).to_have_text("Done")
-    sentences = result.locator(".summary span")
-    assert sentences.all_text_contents() == result.locator("mark").all_text_contents() != []
-    sentences.last.focus()
-    expect(result.locator("mark.chosen")).to_have_text(sentences.last.inner_text())
-    page.get_by_label("Abstractive").check()  # Its model is not in this stack.
-    press(page, "Summarise")
-    expect(result.get_by_role("alert")).to_contain_text("bart-en")
+def test_a_key_is_made_once_revoked_and_found_in_the_audit_log(page, client, browser):
+    result = visit(page, "Keys")
+    name = f"{browser.browser_type.name} {MARKUP}"
+    field(page, "Name").fill(name)
+    page.get_by_label("Battery", exact=True).uncheck()
+    page.get_by_role("button", name="Create the key").dblclick()
+    expect(result.locator(".secret")).to_be_visible()
+    row = page.get_by_role("row").filter(has_text=name)
+    expect(row).to_contain_text("PHQ-9, Posts, Summarizer")
+    [key] = [key for key in client.keys.list()["keys"] if key["name"] == name]
+    assert_usable(page)
+
+    answer_dialogs(page)
+    press(row, f"Revoke {name}")
+    expect(row).to_contain_text("Revoked")
+    follow(page, "Audit log")
+    page.get_by_role("searchbox").fill(key["id"])
+    expect(page.get_by_role("table").locator("tbody tr")).to_have_text(
+        [re.compile("revoke"), re.compile("create")]
+    )
 
 
-def test_a_fleet_is_ranked_and_a_cell_has_a_forecast_with_its_band(page):
-    result = visit(page, "Battery")
-    try_example(page)
-    expect(result.locator("svg .band")).to_be_visible()
-    *estimates, none = result.locator(".measure").all_inner_texts()
-    cycles = [int(text.replace(",", "")) for text in estimates]
-    assert (cycles, none) == (sorted(cycles), "–")
-    press(result, "rack2-c")
-    expect(result.locator(".headline").first).to_contain_text("Too little history")
-    assert json.loads(run_shown_curl(page).splitlines()[-1])["count"] == 6
-
-    upload = {"name": f"{MARKUP}.csv", "mimeType": "text/csv", "buffer": b"a,b\n1,2\n"}
-    page.get_by_label("Cycler file").set_input_files(upload)
-    expect(page.locator(".drop:visible strong")).to_have_text(upload["name"])
-    press(page, "Predict")
-    expect(result.get_by_role("alert")).to_contain_text("capacity")
-
-
-def test_a_search_converges_and_its_version_is_promoted_and_rolled_back(page, client):
-    before = client.models.get(TEXT_MODEL)["live"]
-    page.on("dialog", lambda dialog: dialog.accept())
-    result = visit(page, "Training")
-    page.get_by_label("Recipe", exact=False).first.select_option("depression-text/tfidf")
-    page.get_by_label("Training file").set_input_files(EXAMPLES / "labelled_posts.csv")
-    page.get_by_label("Trials").fill("3")
-    press(page, "Start the search")
-    expect(result.get_by_role("region", name="Comparison")).to_be_visible()
-    expect(result.locator("circle").first).to_be_visible()
-    press(result, "Promote")
-    expect(result).to_contain_text(re.compile(r"Version \S+ is live"))
-    assert client.models.get(TEXT_MODEL)["live"] != before
-
-    press(page, "Versions")
-    card = page.get_by_role("region", name=TEXT_MODEL, exact=True)
-    press(card, "Roll back")
-    expect(card.get_by_role("row").filter(has_text="Live")).to_contain_text(before)
-    assert client.models.get(TEXT_MODEL)["live"] == before
-
-    press(page, "Jobs and data")
-    page.get_by_role("button", name="Open").first.click()
-    press(page.get_by_role("region", name="Job", exact=True), "Report")
-    expect(page.frame_locator("iframe").locator("h1")).to_contain_text(TEXT_MODEL)
-    rows = page.get_by_role("region", name="Uploaded data").locator("tbody tr")
-    count = len(client.training.datasets()["datasets"])
-    expect(rows).to_have_count(count)
-    press(rows.first, "Delete")
-    expect(rows).to_have_count(count - 1)
-
-
-def test_no_page_scrolls_sideways_on_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 740})
-    sign_in(page)
-    for name in ("PHQ-9", "Posts", "Summarizer", "Battery", "Training"):
-        page.get_by_role("link", name=name).click()
-        expect(page).to_have_title(f"{name} · Quartet")
-        if name != "Training":
-            try_example(page)
-            expect(page.get_by_role("region", name="Result")).to_be_in_viewport()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, name
+def test_status_shows_live_models_what_is_missing_and_a_server_that_is_gone(page, client, relay):
+    visit(page, "Status")
+    battery = page.get_by_role("region", name="Battery")
+    expect(battery).to_contain_text(client.models.get("battery/life")["live"])
+    missing = page.get_by_role("row").filter(has_text="summarizer/bart-en")
+    expect(missing).to_contain_text("has no live version")
+    assert_usable(page)
+    relay.go_down()
+    follow(page, "Status")
+    expect(page.get_by_role("alert")).to_contain_text("did not answer")
+    relay.is_down = False
+    follow(page, "Status")
+    expect(page.get_by_role("alert")).to_have_count(0)

@@ -10,11 +10,12 @@ BLOCKS = re.findall(r"```python\n(.*?)```", (ROOT / "docs/client.md").read_text(
 PRINTED = [
     r"11 moderate\n(signs|no_signs|uncertain)\n\d+\n",
     r"The island.*\np240 \d+\n",
+    r"sex\nfemale +\d.*last\.total\n0 +v\d+ .*",
     "succeeded .*",
 ]
 
 
-@pytest.mark.parametrize(("code", "printed"), list(zip(BLOCKS, PRINTED, strict=True)), ids=range(3))
+@pytest.mark.parametrize(("code", "printed"), list(zip(BLOCKS, PRINTED, strict=True)), ids=range(4))
 def test_the_clients_examples_run(code, printed, url, monkeypatch, capsys):
     monkeypatch.setenv("QUARTET_URL", url)
     monkeypatch.setenv("QUARTET_API_KEY", KEY)

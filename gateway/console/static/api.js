@@ -14,6 +14,8 @@ export const session = {
     sessionStorage.removeItem(STORED_KEY);
     location.reload();
   },
+  /** Set by main.js: takes the refusal of a key, and settles once there is another. */
+  renew: null,
 };
 
 export class Problem extends Error {
@@ -21,20 +23,32 @@ export class Problem extends Error {
     super(document.detail);
     this.document = document;
   }
+
+  static of(detail, field) {
+    return new Problem({ detail, errors: field ? [{ pointer: `/${field}`, detail }] : [] });
+  }
 }
 
 /** Relative, so that the console also works under a proxy's path prefix. */
-const address = (path) => new URL(`.${path}`, document.baseURI).href;
-const methodOf = (call) => call.method ?? (call.json || call.form ? "POST" : "GET");
+export const address = (path) => new URL(`.${path}`, document.baseURI).href;
 
-function fieldsOf(form) {
+export function fieldsOf(form) {
   return Object.entries(form)
     .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
     .filter(([, value]) => value != null && value !== "");
 }
 
-export async function send(call, { signal, key = session.key } = {}) {
-  const headers = { Authorization: `Bearer ${key}` };
+/** A handler for a broken connection. Cancelling breaks one too, but is no problem. */
+const broken = (detail) => (error) => {
+  throw error.name === "AbortError" ? error : Problem.of(detail);
+};
+const SILENT = "Quartet did not answer. Is it still running?";
+const CUT_OFF = "The connection to Quartet broke before the answer was complete.";
+
+/** Without a `key` of its own, a call that is refused for the session's waits for a new one. */
+export async function send(call, { signal, key } = {}) {
+  const used = key ?? session.key;
+  const headers = { Authorization: `Bearer ${used}` };
   let body;
   if (call.json) {
     headers["Content-Type"] = "application/json";
@@ -43,33 +57,38 @@ export async function send(call, { signal, key = session.key } = {}) {
     body = new FormData();
     for (const [name, value] of fieldsOf(call.form)) body.append(name, value);
   }
-  const request = { method: methodOf(call), headers, body, signal, cache: "no-store" };
-  const response = await fetch(address(call.path), request).catch((error) => {
-    throw signal?.aborted ? error : new Problem({ detail: "Quartet did not answer. Is it still running?" });
-  });
+  const request = { method: call.method ?? (body ? "POST" : "GET"), headers, body, signal, cache: "no-store" };
+  const response = await fetch(address(call.path), request).catch(broken(SILENT));
   if (response.ok) return response;
-  if (response.status === 401 && key === session.key) session.close();
-  throw new Problem(await response.json().catch(() => ({ detail: `The server answered ${response.status}.` })));
+  const problem = new Problem(await response.json().catch(() => ({ detail: `The server answered ${response.status}.` })));
+  if (response.status !== 401 || key) throw problem;
+  if (used === session.key) await session.renew(problem);
+  return send(call, { signal });
 }
 
-export async function json(call, options) {
-  return (await send(call, options)).json();
+const whole = (kind) => async (call, options) => (await send(call, options))[kind]().catch(broken(CUT_OFF));
+export const [json, text, blob] = ["json", "text", "blob"].map(whole);
+
+/** Each enabled service's readiness. A 503 carries it too. */
+export async function readiness() {
+  const reply = fetch(address("/readyz"), { cache: "no-store" }).then((response) => response.json());
+  return (await reply.catch(broken(SILENT))).services;
 }
 
+/** Its reader must leave at the last line, so the end of the stream is a failure. */
 async function* lines(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let pending = "";
-  for (let block; !(block = await reader.read()).done; ) {
-    const whole = (pending + block.value).split("\n");
-    pending = whole.pop();
-    yield* whole;
+  for (let block; !(block = await reader.read().catch(broken(CUT_OFF))).done; ) {
+    const complete = (pending + block.value).split("\n");
+    pending = complete.pop();
+    yield* complete;
   }
+  throw Problem.of(CUT_OFF);
 }
 
-const cutOff = () => new Problem({ detail: "The answer was cut off. Try again." });
-
-/** Server-sent events as [name, data], up to the one named `last`. EventSource can't send a key. */
-export async function* events(call, last, options) {
+/** Server-sent events as [name, data], up to `done`. EventSource can't send a key. */
+export async function* events(call, options) {
   let name;
   for await (const line of lines(await send(call, options))) {
     if (line.startsWith("event:")) name = line.slice(6).trim();
@@ -77,47 +96,32 @@ export async function* events(call, last, options) {
     const data = JSON.parse(line.slice(5));
     if (name === "error") throw new Problem(data);
     yield [name, data];
-    if (name === last) return;
+    if (name === "done") return;
   }
-  throw cutOff();
 }
 
-/** A whole batch: its items, and its last line's warnings and version. */
-export async function batch(call, onProgress, options) {
-  const response = await send(call, options);
-  const total = Number(response.headers.get("X-Total-Count"));
-  const items = [];
-  for await (const text of lines(response)) {
-    const line = JSON.parse(text);
-    if (line.done) return { ...line, items };
-    if ("done" in line) throw new Problem(line.error);
-    onProgress(items.push(line), total);
+/** Adds a batch's `lines`, `total`, `model_version` and `warnings` to `run`, from where it stopped. */
+export async function batch(call, run, onProgress, options) {
+  const form = { ...call.form, start: run.lines.length || undefined, model_version: run.model_version };
+  const response = await send({ ...call, form }, options);
+  run.model_version = response.headers.get("X-Model-Version");
+  run.total = Number(response.headers.get("X-Total-Count"));
+  for await (const sent of lines(response)) {
+    const line = JSON.parse(sent);
+    if ("done" in line) {
+      run.warnings = line.warnings;
+      if (line.done) return;
+      throw new Problem(line.error);
+    }
+    run.lines.push(line);
+    onProgress();
   }
-  throw cutOff();
 }
 
-export async function exampleFile(name) {
-  return new File([await (await fetch(address(`/console/examples/${name}`))).blob()], name);
-}
+const own = (name) => fetch(address(`/console/${name}`)).catch(broken(SILENT));
 
-export const helpText = await (await fetch(address("/console/help.txt"))).text();
-
-const quote = (text) => (/^[\w@=./:,-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
-
-function curlField([name, value]) {
-  // -F gives meaning to a value that starts with @ or <, and to ; and , in a file's name.
-  if (!(value instanceof File)) return `--form-string ${quote(`${name}=${value}`)}`;
-  const file = /^[\w.-]+$/.test(value.name) ? value.name : `"${value.name.replace(/["\\]/g, "\\$&")}"`;
-  return `-F ${quote(`${name}=@${file}`)}`;
-}
-
-/** The key is never shown: the line takes it from the shell. */
-export function curl(call) {
-  const method = call.method ? `-X ${call.method} ` : "";
-  return [
-    `curl ${call.json?.stream ? "-N " : ""}${method}${quote(address(call.path))}`,
-    '-H "Authorization: Bearer $QUARTET_API_KEY"',
-    ...(call.json ? ['-H "Content-Type: application/json"', `-d ${quote(JSON.stringify(call.json))}`] : []),
-    ...fieldsOf(call.form ?? {}).map(curlField),
-  ].join(" \\\n  ");
-}
+/** The name stays with a download or a training job, and says what it came from. */
+export const MADE_UP = "made-up-";
+export const exampleFile = async (name) => new File([await (await own(`examples/${name}`)).blob()], MADE_UP + name);
+export const exampleText = async (name) => (await (await exampleFile(name)).text()).trim();
+export const helpText = await (await own("help.txt")).text();

@@ -2,7 +2,7 @@ import { h, show, svg } from "./dom.js";
 import { number } from "./format.js";
 
 const HEIGHT = 280;
-const MARGIN = { top: 26, right: 14, bottom: 42, left: 48 };
+const MARGIN = { top: 26, right: 14, bottom: 42, left: 54 };
 
 function axis(values, from, to, count, smallestStep = 0) {
   let low = values.reduce((a, b) => Math.min(a, b));
@@ -27,7 +27,8 @@ function draw({ label, x: xName, y: yName, series }, width) {
       ? points.map(([a, b]) => svg("circle", { class: kind, cx: x.at(a), cy: y.at(b), r: 3.5 }))
       : svg("polyline", { class: kind, points: points.map(([a, b]) => `${x.at(a)},${y.at(b)}`).join(" ") });
   const text = (content, at, anchor) => svg("text", { ...at, "text-anchor": anchor }, content);
-  return svg(
+  const cursor = svg("line", { class: "cursor", y1: MARGIN.top, y2: bottom });
+  const image = svg(
     "svg",
     { width, height: HEIGHT, role: "img", "aria-label": label },
     y.ticks.map((tick) => [
@@ -38,16 +39,44 @@ function draw({ label, x: xName, y: yName, series }, width) {
     text(xName, { x: (left + right) / 2, y: HEIGHT - 4 }, "middle"),
     text(yName, { x: 0, y: 11 }, "start"),
     series.map(mark),
+    cursor,
   );
+  return { image, cursor, at: x.at };
 }
 
-/** Each series is { name, kind, points: [[x, y]] }; kinds are line, dashed, limit, band and dots. */
-export function chart(plot) {
+/**
+ * Each series is { name, kind, points: [[x, y]] }; kinds are line, dashed, limit, span, band and dots.
+ * `readings` are [x, words]. The pointer or a slider picks one, starting from the one at `first`.
+ */
+export function chart({ readings = [], first = 0, ...plot }) {
   const series = plot.series.filter((one) => one.points.length);
-  const canvas = h(".canvas");
+  const slider = h("input", { type: "range", min: 0, max: readings.length - 1, value: first, "aria-label": `${plot.x} to read`, oninput: read });
+  const [canvas, words] = [h(".canvas", { onpointermove: point }), h("p.reading")];
+  let drawn;
+
+  function read() {
+    if (!readings.length) return;
+    const [x, text] = readings[slider.value];
+    show(words, (slider.ariaValueText = text));
+    for (const end of drawn ? ["x1", "x2"] : []) drawn.cursor.setAttribute(end, drawn.at(x));
+  }
+
+  function point({ clientX }) {
+    if (!drawn) return;
+    const left = clientX - canvas.getBoundingClientRect().left;
+    const distances = readings.map(([x]) => Math.abs(drawn.at(x) - left));
+    slider.value = distances.reduce((best, distance, at) => (distance < distances[best] ? at : best), 0);
+    read();
+  }
+
   // Drawn at its real width, so that labels keep their size on a phone.
   new ResizeObserver(([{ contentRect }]) => {
-    if (contentRect.width && series.length) show(canvas, draw({ ...plot, series }, contentRect.width));
+    if (!contentRect.width || !series.length) return;
+    drawn = draw({ ...plot, series }, contentRect.width);
+    show(canvas, drawn.image);
+    read();
   }).observe(canvas);
-  return h("figure.chart", canvas, h("figcaption.legend", series.map(({ name, kind }) => h("span", h(`i.${kind}`), name))));
+  read();
+  const legend = h("figcaption.legend", series.map(({ name, kind }) => h("span", h(`i.${kind}`), name)));
+  return h("figure.chart", readings.length > 0 && words, canvas, readings.length > 0 && slider, legend);
 }

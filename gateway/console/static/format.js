@@ -1,24 +1,31 @@
-const NONE = "–";
+export const NONE = "–";
+
+const FORMATS = Array.from({ length: 12 }, (_, digits) => new Intl.NumberFormat("en", { minimumFractionDigits: digits, maximumFractionDigits: digits }));
 
 export function number(value, digits = 0) {
-  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
-  return value == null ? NONE : value.toLocaleString("en", options);
+  return value == null ? NONE : FORMATS[Math.min(digits, FORMATS.length - 1)].format(value);
 }
+
+export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const size = (bytes) => (bytes < 1e6 ? `${number(Math.ceil(bytes / 1e3))} kB` : `${number(bytes / 1e6, 1)} MB`);
 
 /** A metric of unknown size, with as many decimals as suit it. */
 export function figure(value) {
-  const size = Math.abs(value);
-  if (size > 0 && size < 0.01) return value.toPrecision(2);
-  return number(value, size < 10 ? 3 : size < 1000 ? 1 : 0);
+  const magnitude = Math.abs(value);
+  if (magnitude > 0 && magnitude < 0.01) return value.toPrecision(2);
+  return number(value, magnitude < 10 ? 3 : magnitude < 1000 ? 1 : 0);
 }
 
 export function percent(fraction, digits = 0) {
   return fraction == null ? NONE : `${number(100 * fraction, digits)}%`;
 }
 
+/** A share that someone chose, such as 82.5%, which is not to be rounded. */
+export const exactPercent = (fraction) => `${Number((100 * fraction).toFixed(6))}%`;
+
 /** A model's probability, which rounding must not turn into a certainty. */
 export function chance(fraction) {
-  if (fraction > 0 && fraction < 0.01) return "<1%";
+  if (fraction != null && fraction < 0.01) return fraction > 0 ? "<1%" : "0%";
   return fraction > 0.99 && fraction < 1 ? ">99%" : percent(fraction);
 }
 

@@ -1,58 +1,106 @@
-import { h, icon, show } from "./dom.js";
-import { number } from "./format.js";
+// A field has the name that the API gives it. So a form is read, and an error placed, by name.
 
-const UPLOAD = "M12 16V4m0 0L7 9m5-5 5 5M4 16v3a1 1 0 0 0 1 1h14a1 1 0 0 0 1-1v-3";
+import { h, show } from "./dom.js";
+import { labels, worded } from "./wording.js";
 
-export function field(label, control, hint) {
-  return h("label.field", h("span.label", label), control, hint && h("span.hint", hint));
+const readers = new WeakMap();
+let made = 0;
+
+function readControl(control) {
+  if (control.type === "checkbox") return control.checked || undefined;
+  if (control.value === "") return undefined;
+  return control.type === "number" ? Number(control.value) : control.value;
 }
 
-/** `choices` maps each value to its label. */
+/** Makes any element a field. `read` gives its value, or undefined to leave it to the server. */
+export function named(name, label, element, read) {
+  labels.set(name, label);
+  readers.set(element, read);
+  element.dataset.name = name;
+  element.append(h(".error"));
+  return element;
+}
+
+export function labelled(label, control, hint) {
+  const id = (control.id = `control-${++made}`);
+  if (hint) control.setAttribute("aria-describedby", `${id}-hint`);
+  const parts = [h("label.label", { for: id }, label), control, hint && h("span.hint", { id: `${id}-hint` }, hint)];
+  return h(control.type === "checkbox" ? ".field.check" : ".field", parts);
+}
+
+/** `convert` turns what was entered into what is sent. */
+export function field(name, label, control, hint, convert = (value) => value) {
+  return named(name, label, labelled(label, control, hint), () => {
+    const value = readControl(control);
+    return value === undefined ? value : convert(value);
+  });
+}
+
+export function group(name, label, content, read, hint) {
+  return named(name, label, h("fieldset.field", h("legend.label", label), content, hint && h("span.hint", hint)), read);
+}
+
+/** Fields of one name give a list. */
+export function valuesOf(root) {
+  const values = {};
+  for (const element of root.querySelectorAll("[data-name]")) {
+    const [name, value] = [element.dataset.name, readers.get(element)()];
+    if (value === undefined || value.length === 0) continue;
+    values[name] = name in values ? [values[name], value].flat() : value;
+  }
+  return values;
+}
+
+export function unfold(element) {
+  for (let fold = element; (fold = fold.parentElement?.closest("details")); ) fold.open = true;
+}
+
+/** Shows a refusal at the fields that it points to. False if it has more to say than they can. */
+export function pointAt(form, { errors = [] } = {}) {
+  const fields = [...form.querySelectorAll("[data-name]")];
+  const places = errors.map(({ pointer }) => fields.find(({ dataset }) => pointer.split("/").includes(dataset.name)));
+  if (!places.length || places.includes(undefined)) return false;
+  places.forEach((place, at) => {
+    const message = errors[at].detail.replace(`${place.dataset.name}: `, "");
+    show(place.lastElementChild, h("p", { role: "alert" }, worded(message)));
+    unfold(place);
+  });
+  places[0].querySelector("summary, input, select, textarea, button")?.focus();
+  places[0].scrollIntoView({ block: "nearest" });
+  return true;
+}
+
+export function clearErrors(form) {
+  for (const error of form.querySelectorAll(".error:not(:empty)")) show(error);
+}
+
+export const fold = (title, content, open = false) => h("details", { open }, h("summary", title), h(".fields", content));
+export const checkBox = () => h("input", { type: "checkbox" });
+export const numberBox = (attributes) => h("input", { type: "number", ...attributes });
+/** A browser's spell checker may send text to its maker, so it is off. */
+export const lineBox = (attributes) => h("input", { type: "text", spellcheck: "false", ...attributes });
+export const textBox = (attributes) => h("textarea", { required: true, spellcheck: "false", ...attributes });
+
+/** `choices` maps each value to its label. A list of pairs keeps its order whatever the values. */
 export function select(choices, attributes = {}) {
-  return h("select", attributes, Object.entries(choices).map(([value, label]) => h("option", { value }, label)));
+  const pairs = Array.isArray(choices) ? choices : Object.entries(choices);
+  return h("select", attributes, pairs.map(([value, label]) => h("option", { value }, label)));
 }
 
-export function radios(name, choices, chosen) {
+export function radios(choices, chosen) {
+  const name = `radios-${++made}`;
   const option = ([value, label]) =>
     h("label", h("input", { type: "radio", name, value, checked: value === chosen }), h("span", label));
   return h(".segments", Object.entries(choices).map(option));
 }
 
-/** A browser's spell checker may send text to its maker, so it is off. */
-export function textBox(attributes) {
-  return h("textarea", { required: true, spellcheck: "false", ...attributes });
+/** Any number of `choices`, which are pairs. `otherwise` says what choosing none means. */
+export function picker(name, label, choices, otherwise, hint) {
+  const [summary, list] = [h("summary", otherwise), h(".choices")];
+  const read = () => [...list.querySelectorAll(":checked")].map(({ value }) => value);
+  const option = ([value, text]) => h("label", h("input", { type: "checkbox", value }), text);
+  // A survey has thousands of columns, so they are listed only when asked for.
+  const ontoggle = () => list.hasChildNodes() || show(list, choices.map(option));
+  const oninput = () => show(summary, read().join(", ") || otherwise);
+  return group(name, label, h("details.picker", { ontoggle, oninput }, summary, list), read, hint);
 }
-
-/** A real file input stretched over the box, so dropping, clicking and the keyboard all work. */
-export function fileDrop(label, hint) {
-  const input = h("input", { type: "file", required: true, "aria-label": label });
-  const caption = h("span.caption");
-  const element = h(".drop", input, icon(UPLOAD), caption);
-  const describe = () => {
-    const [file] = input.files;
-    element.classList.toggle("filled", Boolean(file));
-    if (file) show(caption, h("strong", file.name), h("span.hint", `${number(Math.ceil(file.size / 1000))} kB`));
-    else show(caption, h("strong", `Drop or choose a ${label.toLowerCase()}`), h("span.hint", hint));
-  };
-  input.addEventListener("change", describe);
-  for (const name of ["dragenter", "dragleave", "drop"]) {
-    input.addEventListener(name, () => element.classList.toggle("over", name === "dragenter"));
-  }
-  describe();
-  return {
-    element,
-    /** Before a file is chosen, a stand-in that names one in the curl line. */
-    get file() {
-      return input.files[0] ?? new File([], "FILE");
-    },
-    set file(file) {
-      const transfer = new DataTransfer();
-      transfer.items.add(file);
-      input.files = transfer.files;
-      describe();
-    },
-  };
-}
-
-export const numberIn = (input) => (input.value === "" ? undefined : Number(input.value));
-export const linesIn = (input) => input.value.split("\n").map((line) => line.trim()).filter(Boolean);

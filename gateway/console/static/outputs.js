@@ -1,11 +1,14 @@
 import { helpText, Problem } from "./api.js";
-import { download, h, show } from "./dom.js";
+import { button, h, show } from "./dom.js";
+import { worded } from "./wording.js";
 
 /** Tones: good, warn, bad, info, or none. */
 export const badge = (text, tone) => h("span.badge", { "data-tone": tone }, text);
 export const notice = (tone, ...content) => h(".notice", { "data-tone": tone }, content);
-export const warnings = (reply) => (reply.warnings ?? []).map(({ message }) => notice("warn", message));
-export const versionOf = (reply) => reply.model_version && h("p.hint", `Model version ${reply.model_version}`);
+export const warnings = (reply) => (reply.warnings ?? []).map(({ message }) => notice("warn", worded(message)));
+
+/** What follows every reply: all of its warnings, and the model's version. */
+export const smallPrint = (reply) => [warnings(reply), reply.model_version && h("p.hint", `Model version ${reply.model_version}`)];
 
 export function helpPrompt(heading) {
   return h(".notice.help", { role: "alert", "data-tone": "bad" }, h("strong", heading), h("p", helpText));
@@ -13,12 +16,37 @@ export function helpPrompt(heading) {
 
 export function failure(error) {
   if (!(error instanceof Problem)) console.error(error);
-  return h(".notice", { role: "alert", "data-tone": "bad" }, error.message);
+  return h(".notice", { role: "alert", "data-tone": "bad" }, worded(error.message));
 }
 
-/** A button that shows its action's failure in `place`. */
-export function actionButton(selector, label, action, place) {
-  return h(selector, { type: "button", onclick: () => action().catch((error) => show(place, failure(error))) }, label);
+/** A button that can't be pressed again until its action ends, and shows its failure in `place`. */
+export function actionButton(selector, label, action, place, attributes) {
+  const element = button(selector, label, press, attributes);
+  async function press() {
+    if (element.ariaDisabled) return;
+    // Unlike `disabled`, this keeps the keyboard's focus.
+    element.ariaDisabled = "true";
+    show(place);
+    await action().catch((error) => error.name === "AbortError" || show(place, failure(error)));
+    element.ariaDisabled = null;
+  }
+  return element;
+}
+
+/** Copies `source`'s text, or what `read` gives. */
+export function copyButton(label, source, read = () => source.textContent) {
+  const element = button(".small", label, async () => {
+    try {
+      await navigator.clipboard.writeText(read());
+      show(element, "Copied");
+    } catch {
+      // There is no clipboard on plain HTTP, where the selection has to do.
+      getSelection().selectAllChildren(source);
+      show(element, "Selected: now copy it");
+    }
+    setTimeout(() => show(element, label), 2000);
+  });
+  return element;
 }
 
 export function stat(label, value, detail) {
@@ -29,11 +57,8 @@ export function bar(fraction, tone) {
   return h(".bar", { "data-tone": tone }, h("span", { style: { width: `${100 * fraction}%` } }));
 }
 
-export function table(label, header, rows) {
-  const row = (cells) => h("tr", cells.map((cell) => h("td", [cell])));
-  const head = h("thead", h("tr", header.map((name) => h("th", { scope: "col" }, name))));
-  return h(".table", { tabindex: 0, role: "region", "aria-label": label }, h("table", head, h("tbody", rows.map(row))));
-}
+export const terms = (pairs) => h("dl", pairs.map(([name, meaning]) => [h("dt", name), h("dd", meaning)]));
+export const passage = (label, content) => h("p.passage", { tabindex: 0, role: "group", "aria-label": label }, content);
 
 /** `text` with <mark>s. Offsets count code points, which JavaScript's strings don't. */
 export function highlighted(text, spans) {
@@ -49,29 +74,5 @@ export function highlighted(text, spans) {
   return [...parts, points.slice(at).join("")];
 }
 
-/** A server-made report, in a frame that has no access to the key or the network. */
-export function report(html, fileName) {
-  const frame = h("iframe.report", { src: "console/frame.html", title: "Report", sandbox: "allow-scripts" });
-  frame.addEventListener("load", () => frame.contentWindow.postMessage(html, "*"));
-  addEventListener("message", function fit({ source, data }) {
-    if (!frame.isConnected) removeEventListener("message", fit);
-    else if (source === frame.contentWindow) frame.style.height = `${Number(data) + 4}px`;
-  });
-  const save = () => download(fileName, html, "text/html");
-  return [h(".actions", h("button", { type: "button", onclick: save }, "Download the report")), frame];
-}
-
-export function codeBox(title) {
-  const code = h("code");
-  const copy = h("button.small", { type: "button", onclick: copyCode }, "Copy");
-  async function copyCode() {
-    getSelection().selectAllChildren(code);
-    // There is no clipboard on plain HTTP, where the selection has to do.
-    if (!navigator.clipboard) return;
-    await navigator.clipboard.writeText(code.textContent);
-    show(copy, "Copied");
-    setTimeout(() => show(copy, "Copy"), 1500);
-  }
-  const element = h("section.code", h("header", h("h2", title), copy), h("pre", { tabindex: 0 }, code));
-  return { element, set: (text) => show(code, text) };
-}
+export const excerpt = (text, { start, end }) => Array.from(text).slice(start, end).join("");
+export const shortened = (text, most = 160) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
