@@ -6,11 +6,15 @@ import time
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any, BinaryIO, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, Generic, TypeVar
 
 from quartet.client.errors import ApiError, QuartetError, Unreachable
+from quartet.client.frames import batch_frame
 from quartet.client.packing import Files, packed
 from quartet.client.transport import Transport, backoff, form, lines_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Line = TypeVar("Line")
 
@@ -42,6 +46,11 @@ class Batch(Generic[Line]):
     def blocks(self) -> Iterator[tuple[Any, str]]:
         """The same lines by column, parsed and as sent, for `quartet predict`. This may change."""
         return self._resuming({"Accept": _BLOCKS_TYPE})
+
+    def to_frame(self) -> "pd.DataFrame":
+        """All the results as a pandas data frame, with a row for each line."""
+        lines: list[Any] = list(self)
+        return batch_frame(lines, self.warnings, self._file)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the results as a .csv or .xlsx table, which appears whole or not at all."""

@@ -1,7 +1,7 @@
 """What the four services' calls share. Keyword options are the API's optional fields."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from quartet.client.transport import File, Transport, form, json_body, opened
 
@@ -11,6 +11,10 @@ class Service:
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
+
+    def inspect(self, file: File, **options: Any) -> Mapping[str, Any]:
+        """A table's sheets and columns, and those read by default. Options: `sheet`, `encoding`."""
+        return cast(Mapping[str, Any], self._upload("inspect", file, options))
 
     def _post(self, route: str, body: Mapping[str, Any]) -> Any:
         return self._transport.call("POST", f"/v1/{self.name}/{route}", **json_body(body))

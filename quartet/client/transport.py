@@ -14,9 +14,10 @@ from typing import Any, BinaryIO
 import httpx
 
 from quartet.client.errors import ApiError, Unreachable
+from quartet.client.frames import Frame, as_upload, as_values
 
-# A path, or an open binary file that can seek.
-File = str | os.PathLike[str] | BinaryIO
+# A path, an open binary file that can seek, or a pandas data frame.
+File = str | os.PathLike[str] | BinaryIO | Frame
 
 LONGEST_WAIT_SECONDS = 60
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
@@ -147,6 +148,8 @@ def opened(file: File) -> Iterator[tuple[str, BinaryIO]]:
     if isinstance(file, str | os.PathLike):
         with Path(file).open("rb") as stream:
             yield Path(file).name, stream
+    elif isinstance(file, Frame):
+        yield as_upload(file)
     else:
         yield Path(str(getattr(file, "name", "upload"))).name, file
 
@@ -164,6 +167,8 @@ def json_body(body: Mapping[str, Any]) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.isoformat()
+    if isinstance(value, Frame):
+        return as_values(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"{type(value).__name__} cannot be sent as JSON")

@@ -1,6 +1,8 @@
 """Listing versions, and choosing the live one."""
 
-from fastapi import FastAPI
+from typing import Annotated
+
+from fastapi import FastAPI, Path
 from pydantic import Field
 from starlette.responses import HTMLResponse, PlainTextResponse
 
@@ -17,6 +19,9 @@ from trainer.starter_files import MODEL_CARD_FILE
 PATH = "/v1/models/{service}/{model}"
 VERSION_PATH = PATH + "/versions/{version}"
 SMALL_BODY = 4096
+
+Service = Annotated[str, Path(openapi_examples={"text": {"value": "depression-text"}})]
+Model = Annotated[str, Path(openapi_examples={"text": {"value": "classifier"}})]
 
 
 class ModelList(Reply):
@@ -66,19 +71,21 @@ def add_model_routes(app: FastAPI, store: ModelStore) -> None:
         return ModelList(models=[versions.describe(store, name, caller) for name in store.names()])
 
     @app.get(PATH, tags=["Models"], summary="List one model's versions")
-    def get_model(service: str, model: str, caller: Key) -> ModelReply:
+    def get_model(service: Service, model: Model, caller: Key) -> ModelReply:
         return describe(f"{service}/{model}", caller)
 
     @app.post(PATH + "/promote", tags=["Models"], summary="Make a version live (admin)")
     @limited(size=SMALL_BODY)
-    def promote_version(service: str, model: str, body: PromoteRequest, caller: Key) -> ModelReply:
+    def promote_version(
+        service: Service, model: Model, body: PromoteRequest, caller: Key
+    ) -> ModelReply:
         """The version must load. Going against its job's verdict needs `force`."""
         require_admin(caller, "Promoting")
         warnings = versions.promote(store, f"{service}/{model}", body.version, force=body.force)
         return describe(f"{service}/{model}").model_copy(update={"warnings": warnings})
 
     @app.post(PATH + "/rollback", tags=["Models"], summary="Undo the last promotion (admin)")
-    def roll_back(service: str, model: str, caller: Key) -> ModelReply:
+    def roll_back(service: Service, model: Model, caller: Key) -> ModelReply:
         require_admin(caller, "Rolling back")
         versions.rollback(store, f"{service}/{model}")
         return describe(f"{service}/{model}")
@@ -86,7 +93,7 @@ def add_model_routes(app: FastAPI, store: ModelStore) -> None:
     @app.post(PATH + "/prune", tags=["Models"], summary="Delete old versions (admin)")
     @limited(size=SMALL_BODY)
     def prune_versions(
-        service: str, model: str, caller: Key, body: PruneRequest | None = None
+        service: Service, model: Model, caller: Key, body: PruneRequest | None = None
     ) -> PruneReply:
         require_admin(caller, "Pruning")
         asked = body or PruneRequest()
@@ -99,7 +106,9 @@ def add_model_routes(app: FastAPI, store: ModelStore) -> None:
         summary="Get a version's HTML report",
         response_class=HTMLResponse,
     )
-    def get_version_report(service: str, model: str, version: str, caller: Key) -> HTMLResponse:
+    def get_version_report(
+        service: Service, model: Model, version: str, caller: Key
+    ) -> HTMLResponse:
         return report_response(read_document(f"{service}/{model}", version, REPORT_FILE, caller))
 
     @app.get(
@@ -108,6 +117,8 @@ def add_model_routes(app: FastAPI, store: ModelStore) -> None:
         summary="Get a version's model card, in Markdown",
         response_class=PlainTextResponse,
     )
-    def get_model_card(service: str, model: str, version: str, caller: Key) -> PlainTextResponse:
+    def get_model_card(
+        service: Service, model: Model, version: str, caller: Key
+    ) -> PlainTextResponse:
         card = read_document(f"{service}/{model}", version, MODEL_CARD_FILE, caller)
         return PlainTextResponse(card)
