@@ -31,7 +31,6 @@ from services.depression_phq9.surveys.coding import (
     describe_answers,
     mark_reader,
     marks_of,
-    read_mark,
     read_total,
 )
 from services.depression_phq9.surveys.columns import Parse, column_of, lone_cell
@@ -46,7 +45,7 @@ _PREVIOUS = [
     for when in ("previous", "prior", "prev")
     for what in ("total", "score", "phq9")
 ]
-_DIFFICULTY = ("difficulty", "phq9 difficulty", "DPQ100")
+_DIFFICULTY = ("difficulty", "phq9 difficulty")
 _MOST_REMEMBERED = 20_000
 _BITS = 5  # Enough for any sum, total or mark.
 _MISMATCH = Notice(
@@ -94,8 +93,9 @@ class BlockReader:
 
 
 def _read_difficulty(table: Table, row: Row, column: int) -> int:
+    """Only its words: its numbers often count from 1 where the items' count from 0."""
     named = difficulty_from_words(table.text(row, column))
-    return read_mark(table, row, column) if named is None else named
+    return UNANSWERED if named is None else named
 
 
 class BlockScorer:
@@ -107,8 +107,8 @@ class BlockScorer:
 
     def score(self, marks: Marks, rows: Sequence[int]) -> tuple[list[Outcome], list[int]]:
         """The different outcomes, and which of them each row has."""
-        answers, difficulty = (answers_of(m, self._coding) for m in (marks.items, marks.difficulty))
-        others = np.column_stack([marks.previous, marks.stated, difficulty])
+        answers = answers_of(marks.items, self._coding)
+        others = np.column_stack([marks.previous, marks.stated, marks.difficulty])
         keys, first, codes = np.unique(
             _keys(answers, others), return_index=True, return_inverse=True
         )

@@ -119,6 +119,12 @@ def read_source(survey: Survey, options: OutcomesOptions, name: str | None) -> S
     names, merged = _names(person, patients)
     moments = _moments(visits, dates, size, options.date_order)
     _refuse_undated(dates, moments, ~empty, numbers)
+    if _are_many(nameless := ~empty & np.tile(patients < 0, len(visits)), ~empty):
+        detail = (
+            f"Forms with no patient: {nameless.sum():,}, the first in row "
+            f"{numbers[nameless.argmax() % size]}. Fill in '{person.name[:80]}' on every row."
+        )
+        raise Problem(422, "missing_patients", detail, "/patient")
     return Source(
         origin=Origin(
             file=name, sheet=survey.sheet, shape="side_by_side" if len(visits) > 1 else survey.shape
@@ -202,12 +208,17 @@ def _moments(
     return Moments(found.days[at], found.seconds[at], found.relative)
 
 
+def _are_many(lost: Flags, is_form: Flags) -> bool:
+    """So many are no slips, and rates over the rest would mislead."""
+    forms = int(is_form.sum())
+    return forms > 0 and int(lost.sum()) > min(max(4, forms / 10), forms - 1)
+
+
 def _refuse_undated(
     dates: list[Column[str] | None], moments: Moments, is_form: Flags, numbers: Integers
 ) -> None:
-    """So many are no slips, and rates over the rest would mislead."""
     undated = is_form & (moments.days == NO_DAY)
-    if undated.sum() > min(max(4, is_form.sum() / 10), is_form.sum() - 1) >= 0:
+    if _are_many(undated, is_form):
         visit, row = divmod(int(undated.argmax()), len(numbers))
         column = dates[visit]
         detail = (

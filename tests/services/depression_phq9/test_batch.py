@@ -16,7 +16,9 @@ def codes(reply):
 def test_every_row_gets_what_it_would_get_alone(batch, tmp_path):
     rng = np.random.default_rng(0)
     forms = rng.choice([0, 1, 2, 3, None], (12_000, 9), p=[0.5, 0.2, 0.1, 0.1, 0.1]).tolist()
-    previous, difficulty = rng.choice([[None] * 2, [4, 0], [20, 0], [20, 3]], len(forms)).T
+    previous, difficulty = rng.choice(
+        [[None] * 2, [4, "Very"], [20, "Very"], [20, "Somewhat"]], len(forms)
+    ).T
     file = write_survey(tmp_path / "s.csv", forms, previous_total=previous, difficulty=difficulty)
     *lines, _ = batch(file)
     for line, answers, before, hard in zip(lines, forms, previous, difficulty, strict=True):

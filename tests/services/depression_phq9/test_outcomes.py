@@ -296,6 +296,7 @@ def test_a_formulas_zero_for_a_blank_form_is_no_remission(follow, tmp_path):
     [
         (["name", "date"], ["a", on(0)], "/patient"),
         (["id", "ordered", "resulted"], ["a", on(0), on(1)], "/date"),
+        (["id", "date"], ["", on(0)], "/patient"),
         (["id", "date"], ["a", "03/04/2024"], "/date_order"),
     ],
 )
