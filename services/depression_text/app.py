@@ -6,12 +6,14 @@ from functools import lru_cache
 from fastapi import FastAPI
 
 from core.batch import Answerer, add_batch_route
+from core.batch.inspection import add_inspect_route
 from core.batcher import Batcher
 from core.cpu import usable_cores
 from core.live import LiveModel
 from core.schemas import Notice
 from core.service import create_service
 from services.depression_text import batch, classifier, crisis
+from services.depression_text.columns import TEXT_COLUMNS
 from services.depression_text.schemas import (
     DISCLAIMER,
     MAX_REQUEST_CHARACTERS,
@@ -86,6 +88,13 @@ def create_app() -> FastAPI:
         result=Result,
         chunk=128,
         description=f"Classify a table of posts, one a row. {DISCLAIMER}",
+        sample="posts.csv",
+    )
+    add_inspect_route(
+        app,
+        "/v1/depression-text/inspect",
+        expect=TEXT_COLUMNS,
+        suggest=batch.suggest,
         sample="posts.csv",
     )
     return app

@@ -10,6 +10,8 @@ from services.depression_text.columns import TEXT_COLUMNS, TextColumns
 from services.depression_text.schemas import MAX_TEXT_CHARACTERS, CrisisVersion
 from services.depression_text.triage import Question
 
+_IDS = ("post_id", "text_id", "comment_id")
+
 
 class PostsForm(BatchForm):
     text_column: str | None = Field(
@@ -20,7 +22,14 @@ class PostsForm(BatchForm):
     explain: bool = Field(
         default=False, description="Also give the sentences behind each score, as offsets."
     )
+    return_text: bool = Field(
+        default=False, description="Add `text_read` to `kept`: the text that the offsets refer to."
+    )
     crisis_model_version: CrisisVersion = None
+
+
+def suggest(table: Table) -> dict[str, int | None]:
+    return {"text_column": table.find(*TEXT_COLUMNS), "id_column": table.find("id", *_IDS)}
 
 
 def read(upload: Upload[PostsForm]) -> Generator[Item[Question], None, None]:
@@ -40,4 +49,7 @@ def read(upload: Upload[PostsForm]) -> Generator[Item[Question], None, None]:
         return convert
 
     expect = [form.text_column] if form.text_column else TEXT_COLUMNS
-    return upload.rows(bind, expect=expect, ids=("post_id", "text_id", "comment_id"))
+    for item in upload.rows(bind, expect=expect, ids=_IDS):
+        if form.return_text and isinstance(item.input, Question):
+            item = item._replace(kept={**(item.kept or {}), "text_read": item.input.text})
+        yield item
