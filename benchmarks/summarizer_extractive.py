@@ -1,29 +1,31 @@
 """The extractive method against sumy, which is a library and so pays for no HTTP."""
 
 import asyncio
+import json
 import os
 import time
-from itertools import accumulate
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from statistics import fmean
+from urllib.parse import urlsplit
 
 import click
 
 from benchmarks.harness import Stack, data_option, print_table, run_peer, running_stack
 from benchmarks.harness.stack import STORE
-from core.tables import open_table
+from core.cpu import usable_cores
 from services.summarizer.corpus import Article, read_articles
 from services.summarizer.engine import Engine
-from services.summarizer.lexicon import Language
 from services.summarizer.rouge import average, rouge
 from services.summarizer.schemas import SummarizeRequest
-from services.summarizer.sentences import split
 from services.summarizer.words import count_words, first_words
 
 SUMY_SENTENCES = 2  # Its best ROUGE on these short references.
 LONG_WORDS = (1_000, 10_000, 100_000)
 LONGEST_FOR_SUMY = 10_000
-TREEBANKS: dict[str, Language] = {"en_ewt": "en", "id_csui": "id", "id_gsd": "id"}
+FILE_REPEATS = 8
 
 
 @click.command()
@@ -37,12 +39,17 @@ def main(data: Path, count: int) -> None:
 
     with running_stack("summarizer") as stack:
         _wait_for_bart(stack)
-        _quartet(stack, texts[:5])
+        _file(stack, texts)
+        _quartet(stack, texts)
+        file_seconds = _file(stack, texts * FILE_REPEATS)
         results = {
             "Quartet, as a library": asyncio.run(_in_process(texts)),
             "Quartet, through the gateway": _quartet(stack, texts),
         } | _sumy(texts)
         ours = {words: _quartet(stack, [text])[0] for words, text in long_texts.items()}
+    cores, rows_in_file = usable_cores(), FILE_REPEATS * count
+    with ThreadPoolExecutor(cores) as pool:
+        shared = list(pool.map(_sumy, [texts] * cores))
     print_table(
         f"{count} articles, one at a time",
         ["Method", "ms an article", "Words", "ROUGE-1", "ROUGE-2", "ROUGE-L"],
@@ -56,28 +63,18 @@ def main(data: Path, count: int) -> None:
         peers = _sumy([text]).values() if words <= LONGEST_FOR_SUMY else []
         rows.append([words, 1000 * ours[words], min((1000 * t for t, _ in peers), default=None)])
     print_table("One long text", ["Words", "Quartet, ms", "sumy's fastest, ms"], rows)
-    print_table(
-        "Sentence boundaries",
-        ["Treebank", "Precision", "Recall"],
-        [[name, *_boundary_scores(data, name, language)] for name, language in TREEBANKS.items()],
+    sumy = min(
+        max(took for took, _ in runs)
+        for runs in zip(*(one.values() for one in shared), strict=True)
     )
-
-
-def _boundary_scores(data: Path, treebank: str, language: Language) -> tuple[float, float]:
-    hits = found = wanted = 0
-    with open_table(data / "summaries" / f"sentsplit_{treebank}.jsonl.gz") as table:
-        for row in table:
-            text = table.text(row, table.require("text"))
-            sentences = table.json(row, table.require("sentences"))
-            gold = set(accumulate(map(_ink, sentences[:-1])))
-            ours = {_ink(text[: sentence.end]) for sentence in split(text, language)[:-1]}
-            hits, found, wanted = hits + len(gold & ours), found + len(ours), wanted + len(gold)
-    return hits / found, hits / wanted
-
-
-def _ink(text: str) -> int:
-    """A position that white space does not move."""
-    return len("".join(text.split()))
+    print_table(
+        f"A file of {rows_in_file} articles, on {cores} cores",
+        ["Method", "Articles a second"],
+        [
+            ["Quartet, through the gateway", rows_in_file / file_seconds],
+            ["sumy's fastest, a process a core", cores * count / sumy],
+        ],
+    )
 
 
 def _wait_for_bart(stack: Stack) -> None:
@@ -87,10 +84,25 @@ def _wait_for_bart(stack: Stack) -> None:
 
 
 def _quartet(stack: Stack, texts: list[str]) -> tuple[float, list[str]]:
+    """With the standard library's client, as httpx's own work would be a good part of the time."""
+    headers, summaries = stack.headers | {"Content-Type": "application/json"}, []
+    with closing(HTTPConnection(urlsplit(stack.url).netloc)) as connection:
+        start = time.perf_counter()
+        for text in texts:
+            body = json.dumps({"text": text}).encode()
+            connection.request("POST", "/v1/summarizer/summarize", body, headers)
+            summaries.append(json.load(connection.getresponse())["summary"])
+        return time.perf_counter() - start, summaries
+
+
+def _file(stack: Stack, texts: list[str]) -> float:
+    content = "\n".join(json.dumps({"text": text}) for text in texts).encode()
     start = time.perf_counter()
-    replies = [stack.client.post("/v1/summarizer/summarize", json={"text": one}) for one in texts]
-    summaries = [reply.raise_for_status().json()["summary"] for reply in replies]
-    return time.perf_counter() - start, summaries
+    reply = stack.client.post("/v1/summarizer/batch", files={"file": ("a.jsonl", content)})
+    took = time.perf_counter() - start
+    if reply.raise_for_status().text.count('"summary"') != len(texts):
+        raise click.ClickException("Some rows have no summary.")
+    return took
 
 
 async def _in_process(texts: list[str]) -> tuple[float, list[str]]:

@@ -42,7 +42,8 @@ def usable(document: Document) -> Flags:
 def topic_words(document: Document) -> np.typing.NDArray[np.float64]:
     """How many words of each sentence are more than grammar, courtesy or a speaker's name."""
     names = {word for name in document.speakers for word in name.lower().split()}
-    small_talk = document.among(LEXICONS[document.language].small_talk | names)
+    lexicon = LEXICONS[document.language]
+    small_talk = document.among(lexicon.courtesies | lexicon.small_talk | names)
     return document.total((document.content & ~small_talk)[document.term] & document.distinct)
 
 

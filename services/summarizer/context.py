@@ -4,24 +4,26 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from services.summarizer.candidates import is_lead_in, topic_words, usable
+from services.summarizer.candidates import SHORTEST_SENTENCE, is_lead_in, topic_words, usable
 from services.summarizer.document import Document
-from services.summarizer.lexicon import Language
+from services.summarizer.lexicon import LEXICONS, Language
 from services.summarizer.words import terms
 
-MOST_ANTECEDENTS = 3
+MOST_ANTECEDENTS = 2
 LONGEST_WHOLE_TURN = 45
 
 _CONNECTIVES: dict[Language, str] = {
-    "en": """but|and|or|so|yet|however|also|still|then|instead|meanwhile|moreover|furthermore|thus
-        |therefore|hence|finally|besides|nevertheless|nonetheless|similarly|likewise|additionally
-        |consequently|otherwise|in\\ addition(?=,)|in\\ contrast(?=,)|as\\ a\\ result(?=,)
-        |for\\ (?:example|instance)|on\\ the\\ other\\ hand|(?:second|third|next|later)(?=,)
-        |another|other|specifically|in\\ particular|indeed|even\\ so""",
-    "id": """namun|tetapi|tapi|akan\\ tetapi|dan|atau|sementara(?:\\ itu)?|sedangkan|lalu|kemudian|selanjutnya
-        |bahkan|sebab|pasalnya|sehingga|adapun|sebelumnya|padahal|alhasil|akibatnya|maka|lebih\\ lanjut
-        |(?:selain|karena|oleh\\ karena|oleh\\ sebab|untuk|setelah)\\ itu|meski(?:pun)?\\ (?:begitu|demikian)
-        |di\\ sisi\\ lain|(?:tak|tidak)\\ hanya\\ itu""",
+    "en": r"but|and|or|so|yet|however|also|still|then|instead|meanwhile|moreover|furthermore|thus"
+    r"|therefore|hence|finally|besides|nevertheless|nonetheless|similarly|likewise|additionally"
+    r"|consequently|otherwise|(?:in addition|in contrast|as a result|second|third|next|later)(?=,)"
+    r"|on the other hand|another|other|specifically|in particular|indeed"
+    r"|(?:\w+ ){1,3}(?:later|earlier)(?=,)|the (?:work|move|deal|report|study|plan|decision"
+    r"|incident|company|group|agency|team|case|changes?|figures?|(?:wo)?man|couple|suspect)\b"
+    r"(?! of| to)|even so|because(?!.*,)|which|sure(?=,)",
+    "id": r"namun|tetapi|tapi|akan tetapi|dan|atau|sementara(?: itu)?|sedangkan|lalu|kemudian"
+    r"|selanjutnya|bahkan|sebab|pasalnya|sehingga|adapun|sebelumnya|padahal|alhasil|akibatnya|maka"
+    r"|lebih lanjut|(?:selain|karena|oleh karena|oleh sebab|untuk|setelah) itu|di sisi lain"
+    r"|meski(?:pun)? (?:begitu|demikian)|(?:tak|tidak) hanya itu",
 }
 _PERSON = r"(?:he|she|they|his|her|their)\b"
 _NOT_POINTING = (
@@ -32,6 +34,8 @@ _EMPTY_IT = r"it(?:['’]s| is| was| has been| would be| will be) (?:\w+ ){1,3}(
 _PRONOUNS: dict[Language, str] = {
     "en": rf"""{_PERSON}|(?!{_EMPTY_IT})its?\b|the (?:latter|former (?:is|was)|pair|two|same)\b"""
     rf"|(?:both|neither|each|all|some|many|most|one|none) (?:of (?:them|these|those)|are|were)\b"
+    r"|for (?:example|instance)|in other words"
+    r"|(?:as a result|therefore|thus|hence|otherwise|instead),"
     rf"|(?:this|that|these|those|such)\b(?! {_NOT_POINTING})",
     "id": r"(?:ia|dia|mereka|beliau|ini|itu|hal (?:ini|itu|tersebut|senada|serupa)|begitu|demikian"
     r"|salah satunya|(?:menurut|kedua|ketiga|pihak|diri|bagi|kata)nya|menurut (?:dia|ia|mereka))\b",
@@ -47,11 +51,11 @@ _FRONTED = re.compile(
 )
 _LEANS = {
     language: re.compile(
-        rf"(?:(?ix:{_CONNECTIVES[language]}),? )?+(?P<run_up>{_RUN_UP})??(?i:{pronouns})"
+        rf"(?:(?i:{_CONNECTIVES[language]}),? )?+(?P<run_up>{_RUN_UP})??(?i:{pronouns})"
     )
     for language, pronouns in _PRONOUNS.items()
 }
-_FOLLOWS = {one: re.compile(rf"(?ix:{words})\b(?!-)") for one, words in _CONNECTIVES.items()}
+_FOLLOWS = {one: re.compile(rf"(?i:{words})\b(?!-)") for one, words in _CONNECTIVES.items()}
 _UNNAMED_SOURCE = re.compile(
     r"""[,"”'’] ?(?:(?:he|she|they) (?:said|says|told|added|wrote|asked|explained|recalled)"""
     r"|(?:kata|ujar|ucap|tutur|ungkap|jelas|tegas|imbuh|tambah|papar|terang|pungkas|sambung|lanjut"
@@ -60,7 +64,7 @@ _UNNAMED_SOURCE = re.compile(
 _POINTS_BACK: dict[Language, re.Pattern[str]] = {
     "en": re.compile(
         rf"(?:[\w,'’-]+ ){{1,7}}?(?:(?:these|those|this)\b(?! {_NOT_POINTING})"
-        rf"|(?:(?<=, )|(?<=\bof )|(?<=\bto )|(?<=\bby )|(?<=\bfor )|(?<=\bwith ))that \w)"
+        rf"|(?:(?<=, )|(?<=\bof )|(?<=\bto )|(?<=\bby )|(?<=\bfor )|(?<=ike )|(?<=\bwith ))that \w)"
     ),
     "id": re.compile(r".{0,90}?\b(?:tersebut|itu)\b"),
 }
@@ -102,7 +106,7 @@ class Context:
         chain = [index]
         while (earlier := self._antecedent(chain[0])) is not None:
             is_fit = self.usable[earlier] or earlier == self._lead_ins.get(chain[0])
-            if not is_fit or len(chain) > MOST_ANTECEDENTS:
+            if not is_fit or len(chain) > MOST_ANTECEDENTS + self._document.is_law:
                 return [index] if index == self._first else None
             chain.insert(0, earlier)
         return chain
@@ -110,9 +114,9 @@ class Context:
     def forms(self, index: int) -> Iterator[list[int]]:
         """The ways to quote a sentence, best first: in its whole turn, or with what it needs."""
         if turn := self._turns.get(self._document.sentences[index].block):
-            opening = self.needed(turn[0]) if index in turn else None
-            if opening and (self.may_open(opening[0]) or not self.may_open(index)):
-                yield opening + turn[1:]
+            first = next(filter(self._has_topic.__getitem__, turn), index)
+            if index in turn and (opening := self.needed(first)):
+                yield sorted({*opening, *turn})
         if needed := self.needed(index):
             yield needed
 
@@ -162,9 +166,13 @@ class Context:
         if not document.is_spoken:
             return {}
         turns: dict[int, list[int]] = {}
+        polite = document.total(
+            document.among(LEXICONS[document.language].courtesies)[document.term]
+        )
         for index, sentence in enumerate(document.sentences):
             is_whole = document.finished[index] or self.usable[index]
-            if self._has_topic[index] and is_whole:
+            is_remark = len(document.terms_of(index)) >= SHORTEST_SENTENCE and not polite[index]
+            if is_whole and (self._has_topic[index] or is_remark):
                 turns.setdefault(sentence.block, []).append(index)
         words = document.words.tolist()
         return {

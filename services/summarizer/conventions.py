@@ -12,6 +12,7 @@ from services.summarizer.sentences import Sentence
 from services.summarizer.words import tokens
 
 FEWEST_FINANCIAL_SENTENCES = 6
+BRIEF_WORDS = 100
 
 Rules = tuple[tuple[re.Pattern[str], float], ...]
 
@@ -22,7 +23,7 @@ def _rules(*rules: tuple[str, float]) -> Rules:
 
 _MEETING = _rules(
     (
-        r"(?i)\b(?:we|they|committee|board|council|group)(?:'ve| have| has| all)? (?:decided|agreed?)"
+        r"(?i)\b(?:we|they|committee|board|council)(?:'ve| have| has| all)? (?:decided|agreed?)"
         r"|decision (?:is|was)|(?:is|was|are) (?:agreed|approved|carried|adopted|rejected)\b"
         r"|action item|next steps?|deadline|by (?:mon|tues|wednes|thurs|fri)day|go (?:for|with) "
         r"|(?:purpose|goal|aim) of|main (?:item|topic|thing)|sepakat|putuskan|keputusan|disetujui",
@@ -56,7 +57,8 @@ _BY_KEY_WORD: dict[frozenset[str], Rules] = {
     # A photograph's caption that was scraped into the story.
     frozenset({"left", "right", "pictured", "photo"}): _rules(
         (
-            r"[,(] ?(?:left|right|center|centre)[,)]|[,(] ?pictured\b|\bis pictured\b|(?i:\bin this .{0,30}photo)",
+            r"[,(] ?(?:left|right|center|centre)[,)]|[,(] ?pictured\b|\bis pictured\b"
+            r"|(?i:\bin this .{0,30}photo)",
             0.3,
         )
     ),
@@ -81,8 +83,13 @@ def by_conventions(document: Document, scores: Floats, key_density: Floats) -> F
     elif document.is_spoken:
         scores = scores * list(map(_fluency, document.sentences))
         rules += _MEETING
-    if "abstract" in document.vocabulary or "abstrak" in document.vocabulary:
-        scores = scores * _abstract(document)
+    elif document.total_words < BRIEF_WORDS:
+        # The forest has seen few texts this short, whose other sentences all hang on the first.
+        scores = scores * np.where(np.arange(len(scores)) == document.is_heading.argmin(), 3, 1)
+    if abstract := document.abstract:
+        scores = scores.copy()
+        scores[abstract] *= 4
+        scores[abstract[0]] *= 1.5
     for pattern, factor in rules:
         scores = scores * [
             factor if pattern.search(one.wording) else 1 for one in document.sentences
@@ -111,21 +118,11 @@ def _provisions(document: Document) -> list[float]:
     weights, weight, numbered = [], 1.0, False
     for sentence, is_heading in zip(document.sentences, document.is_heading, strict=True):
         if _LAW_SECTION.match(sentence.wording) or (is_heading and numbered):
-            weight = 0.4 if _LAW_BACKGROUND.search(sentence.wording) else 1.0
+            weight = 0.2 if _LAW_BACKGROUND.search(sentence.wording) else 1.0
         elif sentence.marker == "(b)":  # As in: (a) Findings, (b) Purposes.
             weight = 1.0
         elif "Congress finds" in sentence.wording or "following findings" in sentence.wording:
-            weight = 0.4
+            weight = 0.2
         numbered = bool(is_heading)
         weights.append(weight)
-    return weights
-
-
-def _abstract(document: Document) -> Floats:
-    """The authors' own summary comes before the forest's."""
-    weights = np.ones(len(document.sentences))
-    headings = np.flatnonzero(document.is_heading).tolist()
-    for start, end in zip(headings, headings[1:], strict=False):
-        if document.sentences[start].wording.lower().strip(":") in ("abstract", "abstrak"):
-            weights[start:end] = 2.5
     return weights

@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import BaseModel
 
 from services.summarizer.document import Document, Floats
-from services.summarizer.features import keyness
 from services.summarizer.lexicon import LEXICONS
 from services.summarizer.rarity import RAREST
 
@@ -59,7 +58,7 @@ def term_features(document: Document, scores: Floats, common_words: dict[str, fl
             document.zipf,
             document.zipf * shared[1],
             document.zipf <= RAREST,
-            keyness(document),
+            document.keyness,
             document.among(document.title) & document.content,
             shared[1] * shared[7],
             np.full(size, spoken),

@@ -25,6 +25,7 @@ _SHARED = (
 _INDONESIAN = (
     rf"(?:{_PLACE}, ?)?(?:{_OUTLET}|{_SITE})(?:, ?{_PLACE})?{_DASH}",
     rf"(?:{_PLACE}, ?|{_CITY} )?{_SITE}(?:, ?(?:{_PLACE}(?= )|{_TOWN}|{_CITY}))?{_ANY_DASH}",
+    rf"{_NO_VERDICT}(?:{_TOWN}|{_CITY}), ?[A-Z]\w{{2,20}}(?: [A-Z]\w{{2,20}})? [–—-]\s+",
     rf"{_SITE}, ?{_TOWN}\s?",
     rf"{_CITY}(?:-\s+|\s-\s*|(?<=JAKARTA)-)",
     rf"{_NO_VERDICT}[A-Z][a-z]{{2,20}}(?: [A-Z][a-z]{{2,20}})? [–—-]\s*",

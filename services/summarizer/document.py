@@ -1,9 +1,10 @@
 """A text as sentences and arrays of word ids, which every later step reads."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from operator import itemgetter
 
 import numpy as np
@@ -23,6 +24,9 @@ Integers = NDArray[np.intp]
 
 LONGEST_HEADING = 12
 COMMON_WORD = 4.3
+
+_ABSTRACT = frozenset({"abstract", "abstrak"})
+_LISTED_SECTION = re.compile(r"\W*Sec\.")
 
 
 def initials_are(test: Callable[[str], bool], words: Collection[str]) -> Flags:
@@ -149,6 +153,13 @@ class Document:
         return zipf(self.vocabulary, self.language)
 
     @cached_property
+    def keyness(self) -> Floats:
+        """For each term, how surprising its use in so many sentences is."""
+        expected = len(self.term) * 10 ** (self.zipf - 9)
+        surprise = np.log1p(np.minimum(self.spread / (expected + 0.3), 30))
+        return np.asarray(np.log(self.spread + 0.2) * surprise * self.content)
+
+    @cached_property
     def speakers(self) -> frozenset[str]:
         return frozenset(one.speaker for one in self.sentences if one.speaker)
 
@@ -166,7 +177,20 @@ class Document:
         listed = np.array([bool(one.marker) for one in self.sentences])
         bare = ~self.finished & ~listed & (self.words <= LONGEST_HEADING)
         headings: Flags = (bare | shouted | (all_capitals & ~stopped)) & (not self.is_spoken)
+        if self.is_law:  # The lines of its table of contents.
+            listing = {one.block for one in self.sentences if _LISTED_SECTION.match(one.wording)}
+            headings |= [one.block in listing and one.words < 20 for one in self.sentences]
         return headings
+
+    @cached_property
+    def abstract(self) -> list[int]:
+        """The sentences of a paper's own summary, if it has one."""
+        if self.vocabulary.keys().isdisjoint(_ABSTRACT):
+            return []
+        for start, end in pairwise(np.flatnonzero(self.is_heading).tolist()):
+            if self.sentences[start].wording.lower().strip(":") in _ABSTRACT:
+                return list(range(start + 1, end))
+        return []
 
     def among(self, words: frozenset[str]) -> Flags:
         """For each term of the vocabulary, whether it is one of these words."""

@@ -57,13 +57,13 @@ class Draft:
         for sentence in self.sentences:
             source = self._copy_of(sentence)
             piece = source.wording if source else unwrap(sentence.text)
-            speaker = source and source.speaker
-            is_new_speaker = speaker != (last and last.speaker)
-            is_listed = any(one and one.marker for one in (source, last))
-            is_new_item = is_listed and (source and source.block) != (last and last.block)
+            is_set_apart = any(one and (one.marker or one.spoken) for one in (source, last))
+            is_new_line = is_set_apart and (source and source.block) != (last and last.block)
             if text:
-                text += " " if is_finished(text) and not (is_new_speaker or is_new_item) else "\n"
-            text += f"{speaker}: {piece}" if speaker and is_new_speaker else piece
+                text += " " if is_finished(text) and not is_new_line else "\n"
+            text += (
+                f"{source.speaker}: {piece}" if source and source.speaker and is_new_line else piece
+            )
             last = source
         return text
 

@@ -3,6 +3,8 @@
 Every feature is a sum over tokens, so the time is proportional to the text's length.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,10 +27,17 @@ PAPER_FEATURES = (
 )
 
 
-def sentence_features(document: Document) -> dict[str, Floats]:
-    """Stored forests name the features they read, so a feature never changes its meaning."""
-    groups = _paper, _place, _topic, _style, _keyness, _structure
-    return {name: values for group in groups for name, values in group(document).items()}
+def sentence_features(document: Document, also: Collection[str] = ()) -> dict[str, Floats]:
+    """Those that a full forest learns from, and any others that are named.
+
+    Stored forests name the features they read, so a feature never changes its meaning.
+    """
+    features = _title(document) | _place(document) | _topic(document)
+    features |= _keyness(document) | _structure(document)
+    for group in (_paper, _retired):
+        if not features.keys() >= set(also):
+            features |= group(document)
+    return features
 
 
 def feature_matrix(features: dict[str, Floats], names: list[str]) -> NDArray[np.float32]:
@@ -40,7 +49,6 @@ def _paper(document: Document) -> dict[str, Floats]:
     count = len(document.sentences)
     capitals = total(document.capitalised) / length
     is_number = initials_are(str.isdigit, document.vocabulary)
-    in_title = total(document.among(document.title)[term] & document.distinct)
     position = 1 - np.arange(count) / count
     position[-1] = 1
     return {
@@ -51,8 +59,13 @@ def _paper(document: Document) -> dict[str, Floats]:
         "numbers": total(is_number[term]) / length,
         "relative_length": length / length.max(),
         "position": position,
-        "title_overlap": in_title / (total(document.distinct) + len(document.title) - in_title),
     }
+
+
+def _title(document: Document) -> dict[str, Floats]:
+    shared = document.total(document.among(document.title)[document.term] & document.distinct)
+    own = document.total(document.distinct)
+    return {"title_overlap": shared / (own + len(document.title) - shared)}
 
 
 def _cues(document: Document) -> Flags:
@@ -94,8 +107,6 @@ def _topic(document: Document) -> dict[str, Floats]:
     centrality = _relative(total(weight) / np.sqrt(content_count))
     density = total(elsewhere) / document.length
     introduces = total(elsewhere * new) / document.length
-    pairs = term * len(document.spread) + np.roll(term, -1)
-    _, pair_id, pair_count = np.unique(pairs, return_inverse=True, return_counts=True)
     return {
         "content_share": total(content) / document.length,
         "centrality": centrality,
@@ -107,63 +118,30 @@ def _topic(document: Document) -> dict[str, Floats]:
         "novelty": total(new & content) / content_count,
         "one_off_words": total((document.spread == 1)[term] & content) / content_count,
         "lead_overlap": total(in_lead) / content_count,
-        "main_name": _relative(
-            np.maximum.reduceat(elsewhere * document.proper, document.offsets[:-1])
-        ),
-        "repeated_pairs": total((pair_count[pair_id] > 1) & content) / document.length,
         "previous_centrality": _shifted(centrality, 1),
         "next_centrality": _shifted(centrality, -1),
-    }
-
-
-def _style(document: Document) -> dict[str, Floats]:
-    lexicon, term = LEXICONS[document.language], document.term
-    texts = [sentence.wording for sentence in document.sentences]
-    quotes = np.array([text.count('"') + text.count("“") for text in texts], dtype=np.float64)
-    marks = {
-        "leans_back": document.among(lexicon.back_references)[term[document.offsets[:-1]]],
-        "opens_with_quote": [text[0] in "\"“'‘" for text in texts],
-        "finished": document.finished,
-        "question": ["?" in text[-2:] for text in texts],
-        "commas": [text.count(",") for text in texts],
-        "colons": [text.count(":") for text in texts],
-        "brackets": [text.count("(") for text in texts],
-    }
-    return {name: np.array(values, dtype=np.float64) for name, values in marks.items()} | {
-        "quotes": quotes,
-        "speech": document.total(document.among(lexicon.speech)[term]),
-        "personal": document.total(document.among(lexicon.personal)[term]),
     }
 
 
 def _keyness(document: Document) -> dict[str, Floats]:
     """Words that the text uses far more often than its language does, in any genre."""
     term, total, length = document.term, document.total, document.length
-    key = keyness(document)
+    key = document.keyness
     weight = total(key[term] * document.distinct)
     density = _relative(weight / (length + 5))
     top = key >= np.sort(key)[-min(KEY_WORDS, len(key))]
-    _, first = np.unique(term, return_index=True)
-    is_first = np.zeros(len(term))
-    is_first[first] = 1
     claims = document.among(LEXICONS[document.language].claims)[term]
     return {
         "keyness": _relative(weight),
         "key_density": density,
         "key_rank": _rank(density),
         "key_words": total(top[term] & document.distinct),
-        "new_key_words": total(key[term] * is_first) / (key.max() or 1),
+        "new_key_words": np.bincount(document.first_sentence, key, len(length)) / (key.max() or 1),
         "key_nearby": np.convolve(density, np.ones(7) / 7)[3:-3],
         "commonness": total(document.zipf[term]) / length,
         "claims": total(claims),
+        "names": total(document.proper) / length,
     }
-
-
-def keyness(document: Document) -> Floats:
-    """For each term, how surprising its use in so many sentences is."""
-    expected = len(document.term) * 10 ** (document.zipf - 9)
-    surprise = np.log1p(np.minimum(document.spread / (expected + 0.3), 30))
-    return np.asarray(np.log(document.spread + 0.2).clip(0) * surprise * document.content)
 
 
 def _structure(document: Document) -> dict[str, Floats]:
@@ -181,9 +159,35 @@ def _structure(document: Document) -> dict[str, Floats]:
         "section": worth[heading],
         "words_after": (document.total_words - np.cumsum(words)).astype(np.float64),
         "spoken": np.full(len(sentences), float(document.is_spoken)),
-        "fluency": np.array(
-            [len(one.wording) / len(one.text) if one.spoken else 1 for one in sentences], float
+    }
+
+
+def _retired(document: Document) -> dict[str, Floats]:
+    """They added nothing, but forests of the first release read them."""
+    lexicon, term = LEXICONS[document.language], document.term
+    texts = [sentence.wording for sentence in document.sentences]
+    quotes = np.array([text.count('"') + text.count("“") for text in texts], dtype=np.float64)
+    content = document.content[term] & document.distinct
+    elsewhere = np.log(document.spread)[term] * content
+    pairs = term * len(document.spread) + np.roll(term, -1)
+    _, pair_id, pair_count = np.unique(pairs, return_inverse=True, return_counts=True)
+    marks = {
+        "leans_back": document.among(lexicon.back_references)[term[document.offsets[:-1]]],
+        "opens_with_quote": [text[0] in "\"“'‘" for text in texts],
+        "finished": document.finished,
+        "question": ["?" in text[-2:] for text in texts],
+        "commas": [text.count(",") for text in texts],
+        "colons": [text.count(":") for text in texts],
+        "brackets": [text.count("(") for text in texts],
+    }
+    return {name: np.array(values, dtype=np.float64) for name, values in marks.items()} | {
+        "quotes": quotes,
+        "main_name": _relative(
+            np.maximum.reduceat(elsewhere * document.proper, document.offsets[:-1])
         ),
+        "repeated_pairs": document.total((pair_count[pair_id] > 1) & content) / document.length,
+        "speech": document.total(document.among(lexicon.speech)[term]),
+        "personal": document.total(document.among(lexicon.personal)[term]),
     }
 
 

@@ -16,6 +16,7 @@ from services.summarizer.lexicon import Language
 from services.summarizer.selection import Ratings
 from services.summarizer.steering import focused, focused_chances, naming, relevance, title_pull
 
+RELEVANT = 0.1  # Of the most relevant sentence's weight.
 GRAPH_FILE = "forest.onnx"
 SETTINGS_FILE = "forest.json"
 
@@ -52,7 +53,7 @@ class ForestSettings(BaseModel):
             chances,
             self.style,
             naming(document, subject) if subject else None,
-            is_focused=weights is not None,
+            None if weights is None else weights >= RELEVANT * weights.max(),
         )
 
 
@@ -70,8 +71,11 @@ class Forest:
         self._session = open_session(self._graph, threads=1)
 
     def rate(self, document: Document, focus: str | None = None) -> Ratings:
-        features = sentence_features(document)
+        features = self.features(document)
         return self.settings.ratings(document, features, self.scores(features), focus)
+
+    def features(self, document: Document) -> dict[str, Floats]:
+        return sentence_features(document, self.settings.features)
 
     def scores(self, features: dict[str, Floats]) -> Floats:
         rows = feature_matrix(features, self.settings.features)
@@ -80,4 +84,4 @@ class Forest:
 
     def probe(self, text: str) -> list[float]:
         document = Document.read(text, self.settings.language)
-        return list(self.scores(sentence_features(document)).tolist())
+        return list(self.scores(self.features(document)).tolist())

@@ -27,8 +27,10 @@ class Lexicon:
     """Verbs with which a text states its own point or decision."""
     sections: dict[str, int]
     """Words of headings: 2 over the gist, 1 over an opening, and -1 over background."""
+    courtesies: frozenset[str]
+    """Words of greeting, of agreeing and of checking the equipment."""
     small_talk: frozenset[str]
-    """Words of speech that carry no subject: courtesies, hedges and checks of the equipment."""
+    """Other words of speech that carry no subject."""
     asking: frozenset[str]
     """Words of a question that are not what it is about."""
 
@@ -98,15 +100,16 @@ LEXICONS: dict[Language, Lexicon] = {
             "introduction overview discussion",
             "related previous prior background appendix definitions notation proof",
         ),
-        small_talk=_set("""
-            yes yeah yep no okay ok right well sure fine good great nice cool alright hello hi hey
+        courtesies=_set("""
+            yes yeah yep okay ok right well sure fine good great nice cool alright hello hi hey
             bye goodbye morning afternoon evening everyone everybody anyone thank thanks welcome
-            please sorry pleasure glad happy joining join today ladies gentlemen folks guys sir
-            madam mr mrs ms dr chair operator camera mic microphone mute muted hear see screen
-            let lets get got go going gonna wanna start started begin ahead back next now again
-            know mean think guess suppose say like really actually basically exactly absolutely
-            maybe probably kind sort thing things stuff something anything bit lot much one two three
-            don didn doesn isn wasn won true course question questions wait second minute"""),
+            please sorry pleasure glad happy joining join ladies gentlemen folks guys sir madam
+            operator camera mic microphone mute muted hear see screen let lets going start started
+            begin ahead know mean think guess suppose question questions wait second minute"""),
+        small_talk=_set("""
+            no today mr mrs ms dr chair get got go gonna wanna back next now again say like really
+            actually basically exactly absolutely maybe probably kind sort thing things stuff
+            something anything bit lot much one two three don didn doesn isn wasn true course"""),
         asking=_set("""
             summarize summarise summary describe explain tell discuss discussed discussing
             discussion discussions think thought say talk talked talking mention mentioned
@@ -153,11 +156,13 @@ LEXICONS: dict[Language, Lexicon] = {
             "pendahuluan pembahasan",
             "tinjauan landasan lampiran definisi",
         ),
-        small_talk=_set("""
+        courtesies=_set("""
             ya iya oke ok baik baiklah nah sip siap betul benar halo hai selamat pagi siang sore
-            malam semua semuanya terima kasih makasih maaf mohon silakan mari ayo pak bu bapak ibu
-            mas mbak rekan teman assalamualaikum waalaikumsalam kamera mik suara terdengar dengar
-            layar mulai lanjut dulu jadi gitu begini kan sih deh dong kok nih tuh kayak mungkin"""),
+            malam semuanya terima kasih makasih maaf mohon silakan mari ayo assalamualaikum
+            waalaikumsalam kamera mik suara terdengar dengar layar mulai lanjut"""),
+        small_talk=_set("""
+            semua pak bu bapak ibu mas mbak rekan teman dulu jadi gitu begini kan sih deh dong kok
+            nih tuh kayak mungkin"""),
         asking=_set("""
             ringkas ringkasan rangkum jelaskan bagaimana mengapa kenapa kapan berapa mana apakah
             dibahas membahas pembahasan dikatakan pendapat mengenai soal rapat terjadi"""),

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, islice, product
+from math import inf
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from services.summarizer.length import Style, default_words
 CANDIDATES = 8
 REPETITION = 0.75  # The share of a sentence's content words that makes it a repeat.
 FULL_ENOUGH = 0.6
+FULL_ABSTRACT = 60  # With this many words, an abstract is all that a default summary draws on.
 FOCUSED_ROUNDS = 2  # An answer is short, however long the text.
 
 Candidate = list[int]
@@ -41,7 +43,12 @@ class Ratings:
     style: Style
     naming: Flags | None = None
     """The sentences that name the subject. A summary has one of them, if one fits."""
-    is_focused: bool = False
+    relevant: Flags | None = None
+    """With a focus, the sentences that bear on it."""
+
+    @property
+    def is_focused(self) -> bool:
+        return self.relevant is not None
 
     @cached_property
     def context(self) -> Context:
@@ -59,6 +66,9 @@ def select(ratings: Ratings, budget: Budget) -> list[int]:
     total = document.total_words
     words, sentences = budget.words or total, budget.sentences or len(document.sentences)
     if budget == Budget():
+        if not ratings.is_focused and document.words[document.abstract].sum() >= FULL_ABSTRACT:
+            in_abstract = np.intersect1d(usable, document.abstract)
+            usable = in_abstract if summary.best_opening_words(in_abstract) else usable
         words = max(ratings.default_words(), summary.best_opening_words(usable))
 
     parts = min(total // ratings.style.part_words, words // ratings.style.round_words, sentences)
@@ -68,7 +78,10 @@ def select(ratings: Ratings, budget: Budget) -> list[int]:
             share = (part + 1) / parts
             own = usable[part_of[usable] == part]
             summary.fill(own, round(words * share), round(sentences * share))
-    summary.fill(usable, words, sentences)
+    if ratings.relevant is not None:
+        summary.fill(usable[ratings.relevant[usable]], words, sentences)
+    if not (ratings.is_focused and summary.chosen):
+        summary.fill(usable, words, sentences)
     return sorted(summary.chosen)
 
 
@@ -93,7 +106,7 @@ class _Summary:
         self._merit = ratings.scores * ratings.document.words**0.25
 
     def best_opening_words(self, among: Integers) -> int:
-        """The default length stretches to hold the best sentence, and one that names the subject."""
+        """The default length stretches to hold the best sentence, and one with the subject."""
         document = self._document
         everything = document.total_words, len(document.sentences)
         best = islice(self._openers(self._ranked(among), *everything), 1)
@@ -109,10 +122,11 @@ class _Summary:
             ranked = self._ranked(among[self._document.words[among] <= room])
             candidates = list(islice(self._candidates(ranked, room, most), CANDIDATES))
             if not self.chosen:
-                extra = [*islice(self._openers(ranked, room, most), 1), *self._naming(room, most)]
-                if not extra:
-                    return
-                candidates += [one for one in extra if one not in candidates]
+                candidates += [one for one in self._naming(room, most) if one not in candidates]
+                if not any(self._context.may_open(one[0]) for one in candidates):
+                    if (opener := next(self._openers(ranked, room, most), None)) is None:
+                        return
+                    candidates.append(opener)
             if not candidates:
                 return
             for index in self._best_subset(candidates, room, most):
@@ -124,9 +138,12 @@ class _Summary:
     def _ranked(self, among: Integers) -> list[int]:
         return list(among[np.argsort(-self._merit[among], kind="stable")].tolist())
 
-    def _candidates(self, ranked: list[int], room: int, most: int) -> Iterator[Candidate]:
+    def _candidates(
+        self, ranked: list[int], room: int, most: int, opening: float | None = None
+    ) -> Iterator[Candidate]:
+        """One that would stand before `opening`, the summary's first sentence, must open well."""
         context, seen = self._context, set()
-        opening = min(self.chosen, default=-1)
+        opening = min(self.chosen, default=-1) if opening is None else opening
         for index in filter(self._adds_something, ranked):
             for whole in context.forms(index):
                 new = [one for one in whole if one not in self.chosen]
@@ -138,9 +155,7 @@ class _Summary:
                     break
 
     def _openers(self, ranked: list[int], room: int, most: int) -> Iterator[Candidate]:
-        return (
-            one for one in self._candidates(ranked, room, most) if self._context.may_open(one[0])
-        )
+        return self._candidates(ranked, room, most, opening=inf)
 
     def _naming(self, room: int, most: int) -> list[Candidate]:
         if self._ratings.naming is None:

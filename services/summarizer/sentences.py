@@ -144,7 +144,7 @@ def _unglued(block: str, language: Language) -> Iterator[Span]:
             opens = glue[1] and not _is_in_quotation(block[max(0, at - 600) : at])
             cuts.append((at + 1 if opens else glue.end(), words[2].lower()))
     # In English, one alone may be a name in a program, such as threading.Thread.
-    is_habit = language == "id" or 2 * len(cuts) > block.count(". ")
+    is_habit = language == "id" or 2 * len(cuts) > max(2, block.count(". "))
     openers = LEXICONS[language].function_words
     ends = [cut for cut, word in cuts if is_habit or word in openers]
     return pairwise([0, *ends, len(block)])

@@ -91,7 +91,7 @@ def _named_speakers(document: Document, asked: list[str]) -> list[str]:
 
 
 def _mentions(document: Document, words: list[str]) -> Floats:
-    """A row for each subject word that the text has in some form, and a column for each sentence."""
+    """A row for each subject word that the text has in any form, and a column a sentence."""
     lexicon = LEXICONS[document.language]
     subject = set(words) - lexicon.function_words
     stems = {_stem(word, document.language) for word in subject - lexicon.asking}
@@ -108,4 +108,4 @@ def _stem(word: str, language: Language) -> str:
     """Crude, as it only has to match "batteries" with "battery". Indonesian words differ late."""
     if language == "id":
         return word.removesuffix("nya")
-    return word.removesuffix("s")[:STEM_LETTERS]
+    return word.removesuffix("ies").removesuffix("s").removesuffix("y")[:STEM_LETTERS]

@@ -32,7 +32,8 @@ _ASIDE = re.compile(
 _NOISE = re.compile(rf"(?:, ?)?(?<![\w'’-])(?<!\d ){_NOISES}(?![\w'’-])(?: ?,)?")
 _HEDGE = re.compile(r", (?:you know|I mean|like),")
 _STUTTER = re.compile(
-    r"\b(?!(?:had|that|very|is)\b)([a-z']{1,12}(?: [a-z']{1,12}){0,2})(?:,? (?:- )?\1(?![\w'-]))+",
+    r"\b(?!(?:had|that|very|is|no)\b)"
+    r"([a-z']{1,12}(?: [a-z']{1,12}){0,2})(?:,? (?:- )?\1(?![\w'-]))+",
     re.IGNORECASE,
 )
 # Corpora of speech set marks apart from words, and write down each false start.
@@ -45,7 +46,8 @@ _LOOSE = re.compile(r" (?=[.,?!;:](?: |$)|'(?:s|t|m|d|re|ve|ll)\b)|(?<=[A-Z])_")
 _STRAY_COMMA = re.compile(r",+(?=[,.?!])")
 _RUN_UP = re.compile(
     rf"(?:(?:(?:{_NOISES}|(?i:okay|ok|yeah|yep|alright|anyway|oke|nah))\b(?![-'’])"
-    r"|(?i:well|right|all right|now|you know|I mean|baik|jadi)(?= ?,)|[Ww]ell(?= (?:I|we|you|it|the|if|OK)\b)"
+    r"|(?i:well|right|all right|now|you know|I mean|baik|jadi)(?= ?,)"
+    r"|[Ww]ell(?= (?:I|we|you|it|the|if|OK)\b)"
     r"|(?:And|and|So|so)\b(?! (?:far|long|many|much|that|on)\b|-)|\{\w{1,20}\})[ ,.]*)+(?=\w|$)"
 )
 

@@ -1,6 +1,7 @@
 """The article of a saved web page, and its title. trafilatura finds it."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from email import message_from_bytes, policy
 from itertools import takewhile
@@ -19,8 +20,9 @@ LONGEST_TEASER_CHARACTERS = 450
 FEWEST_TEASERS = 3
 
 _UNSEEN = (
-    "//body//comment() | //script[not(@type='application/ld+json')] | //style | //figcaption | //template"
-    " | //body//*[@hidden][not(.//p)]"
+    "//body//comment() | //script[not(@type='application/ld+json')] | //style"
+    " | //figcaption | //template | //body//*[@hidden][not(.//p)]"
+    " | //ol[contains(@class, 'references') or contains(@class, 'footnotes')]"
     " | //*[contains(@class, 'wp-caption-text') or contains(@class, 'image-caption')]"
 )
 _HEADLINE_LINKS = (
@@ -30,8 +32,12 @@ _HEADLINE_LINKS = (
 _BLOCKS = frozenset({"p", "head", "item", "quote", "cell", "list", "table", "row", "div", "lb"})
 _INLINE = frozenset({"a", "b", "br", "em", "i", "span", "strong"})
 _NOT_A_PAGE = re.compile(
-    r"(?i)\b(?:404|403|page not found|access denied|just a moment|tidak ditemukan|log ?in|sign in)\b"
+    r"(?i)\b(?:404|403|page not found|access denied|just a moment|tidak ditemukan)\b"
+    r"|^(?:log|sign) ?in\b"
 )
+
+# trafilatura says this on import, though only its downloader, which we never use, would care.
+warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
 def from_archive(saved: bytes) -> Extracted:

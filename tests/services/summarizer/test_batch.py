@@ -1,31 +1,19 @@
 import csv
 import io
-import json
 import textwrap
+import zipfile
 
 import docx
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from matplotlib import rc_context
-from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.figure import Figure
-from PIL import Image
 
 from services.summarizer.sentences import split
 from services.summarizer.words import unwrap
-from tests.services.summarizer.texts import ENGLISH, FRENCH, INDONESIAN
+from tests.services.summarizer.documents import lines, pdf, send
+from tests.services.summarizer.texts import ENGLISH, FRENCH, INDONESIAN, made_up_sentences
 
 SENTENCES = [sentence.text for sentence in split(ENGLISH, "en")]
-
-
-def send(client, name, content, **form):
-    return client.post("/v1/summarizer/batch", files={"file": (name, content)}, data=form)
-
-
-def lines(response):
-    assert response.status_code == 200, response.text
-    return [json.loads(line) for line in response.text.splitlines()]
 
 
 def table(rows, **dialect):
@@ -34,27 +22,10 @@ def table(rows, **dialect):
     return text.getvalue()
 
 
-def pdf(pages):
-    """A page for each text, or a picture for None."""
-    file = io.BytesIO()
-    with rc_context({"pdf.use14corefonts": True}), PdfPages(file) as document:
-        for number, page in enumerate(pages, start=1):
-            figure = Figure()
-            if page is None:
-                figure.figimage(Image.new("RGB", (20, 20)))
-            else:
-                rows = ["Harbour Gazette", *textwrap.wrap(page, 60), f"Page {number}"]
-                for place, row in enumerate(rows):
-                    figure.text(0.1, 0.9 - place / 20, row, parse_math=False, weight="medium")
-            document.savefig(figure)
-    return file.getvalue()
-
-
 def word_document():
     document, file = docx.Document(), io.BytesIO()
-    for sentence in SENTENCES[:-2]:
+    for sentence in SENTENCES[:-1]:
         document.add_paragraph(sentence)
-    document.add_table(1, 1).cell(0, 0).text = SENTENCES[-2]
     tracked = document.add_paragraph()._p
     for tag, run in [
         ("del", "<w:delText>Old.</w:delText>"),
@@ -136,7 +107,7 @@ def test_rows_keep_their_order_and_a_bad_one_fails_alone(client, name, separator
     assert ["error" in item for item in items] == [False, True, True, False]
     single = {"text": f" {ENGLISH}", "max_words": 30}
     expected = client.post("/v1/summarizer/summarize", json=single).json()
-    assert items[0]["result"] == expected | {"text": single["text"]}
+    assert items[0]["result"] == expected | {"text": single["text"], "title": None}
     assert end["count"] == 4
 
 
@@ -151,3 +122,35 @@ def test_a_batch_in_two_languages_resumes_on_the_same_versions(client):
 def test_a_batch_that_cannot_start_is_refused_at_once(client):
     assert send(client, "a.txt", ENGLISH, method="hybrid").status_code == 503
     assert send(client, "a.txt", ENGLISH, model_version="unknown").status_code == 404
+
+
+def test_a_file_shared_among_processes_gives_what_single_requests_do(client):
+    texts = [ENGLISH, FRENCH, INDONESIAN, *(" ".join(made_up_sentences(9, n)) for n in range(20))]
+    *items, _ = lines(send(client, "a.csv", table([["text"], *zip(texts)]), focus="bridge"))
+    for text, item in zip(texts, items, strict=True):
+        alone = client.post("/v1/summarizer/summarize", json={"text": text, "focus": "bridge"})
+        if text == FRENCH:
+            assert item["error"]["code"] == alone.json()["code"]
+        else:
+            assert item["result"] == alone.json() | {"text": None, "title": None}
+
+
+def test_text_column_names_the_texts_which_may_be_saved_pages(client):
+    content = table([["text", "Story"], ["?", ENGLISH], ["?", html()]])
+    plain, page, _ = lines(send(client, "a.csv", content, text_column="story", max_sentences=8))
+    assert plain["result"]["summary"] == page["result"]["summary"] == ENGLISH
+    refusal = send(client, "a.csv", content, text_column="other").json()
+    assert refusal["errors"][0]["pointer"] == "/text_column"
+
+
+def test_each_document_of_a_zip_gets_a_line(client):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, content in [
+            ("a.pdf", pdf([ENGLISH])),
+            ("b.pdf", pdf([None])),
+            ("c.txt", ENGLISH),
+        ]:
+            archive.writestr(name, content)
+    *items, _ = lines(send(client, "all.zip", file.getvalue()))
+    outcomes = [(item["file"], "result" in item) for item in items]
+    assert outcomes == [("a.pdf", True), ("b.pdf", False), ("c.txt", True)]

@@ -16,7 +16,7 @@ def summary(forest, text, **limits):
 
 def test_the_papers_eight_features_have_their_defined_values():
     text = "Boats left Oslo today. In summary 3 boats sank. Crews swam. Boats matter."
-    features = sentence_features(Document.read(text, "en", title="Oslo boats"))
+    features = sentence_features(Document.read(text, "en", title="Oslo boats"), PAPER_FEATURES)
     rare, common = np.log(4), np.log(4 / 3)
     expected = {
         "tf_isf": [(common + 3 * rare) / 4, (common + 4 * rare) / 5, rare, (common + rare) / 2],

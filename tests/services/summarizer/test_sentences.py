@@ -75,6 +75,14 @@ def test_a_long_sentence_with_a_full_stop_stays_whole():
         ("OSLO, Norway (Reuters) -- ", "en"),
         ("Jakarta, CNN Indonesia -- ", "id"),
         ("Kabar.com - ", "id"),
+        ("CAIRO — ", "en"),
+        ("Kabar9.com, Jakarta -", "id"),
+        ("Kabar9.com, Jakarta ", "id"),
+        ("Kabar9.com, Tel Aviv -", "id"),
+        ("WARTA.CO,Jakarta- ", "id"),
+        ("WARTA.com-", "id"),
+        ("JAKARTA- ", "id"),
+        ("Jakarta - ", "id"),
     ],
 )
 def test_a_dateline_belongs_to_no_sentence(dateline, language):
@@ -85,6 +93,7 @@ def test_a_dateline_belongs_to_no_sentence(dateline, language):
     "text",
     [
         "FALSE - The bridge is safe.",
+        "FALSE — The bridge is safe.",
         "Acme (ACM) - Shares fell.",
         "CNN said so.",
         "The Associated Press (AP) Stylebook changed.",

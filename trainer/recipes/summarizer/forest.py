@@ -17,7 +17,6 @@ from core.manifest import Manifest
 from services.summarizer.corpus import Article
 from services.summarizer.document import Document
 from services.summarizer.examples import EXAMPLES
-from services.summarizer.features import sentence_features
 from services.summarizer.forest import GRAPH_FILE, SETTINGS_FILE, Forest, ForestSettings
 from services.summarizer.lexicon import LEXICONS
 from services.summarizer.rouge import rouge_n
@@ -46,7 +45,7 @@ class ForestOptions(SummaryOptions):
         default="full",
         description="`paper` is the published balanced classifier on its eight features.",
     )
-    trees: int = Field(default=100, ge=10, le=1000, description="Trees in the final forest.")
+    trees: int = Field(default=80, ge=10, le=1000, description="Trees in the final forest.")
     folds: int = Field(
         default=2, ge=1, le=PARTS, description="Validation folds in each trial, for one genre."
     )
@@ -82,7 +81,7 @@ class ForestRecipe(SummaryRecipe[ForestOptions, Forest]):
             "length_tolerance": 0.7,
             "label_weight": 0.4,
             # Indonesian news summaries copy whole sentences; English ones recombine words.
-            "coverage_weight": 0.85 if self.options.language == "en" else 0.2,
+            "coverage_weight": 0.85 if self.options.language == "en" else 0.6,
         }
 
     def read(self, files: Sequence[Path]) -> list[Article]:
@@ -152,7 +151,7 @@ class ForestRecipe(SummaryRecipe[ForestOptions, Forest]):
         return Forest(folder)
 
     def deviation(self, fitted: Fitted, served: Forest, held_out: list[Article]) -> float:
-        features = [sentence_features(self._document(article)) for article in held_out[:50]]
+        features = [served.features(self._document(article)) for article in held_out[:50]]
         original, exported = fitted.source.scores(features), list(map(served.scores, features))
         return float(np.abs(np.concatenate(original) - np.concatenate(exported)).max())
 

@@ -46,7 +46,7 @@ class Example:
         reference, grammar = terms(article.summary), LEXICONS[language].function_words
         content = [[word for word in one if word not in grammar] for one in sentences]
         overlap = (shared(sentences, reference, 2) + shared(content, reference, 1)) / 2
-        return cls(article, document, sentence_features(document), labels, overlap)
+        return cls(article, document, sentence_features(document, PAPER_FEATURES), labels, overlap)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def train(
     examples: list[Example], params: Mapping[str, Any], *, trees: int, paper: bool, seed: int
 ) -> Trained:
     """Every genre counts alike, however many articles or sentences it has."""
-    names = list(PAPER_FEATURES if paper else examples[0].features)
+    names = list(PAPER_FEATURES if paper else sentence_features(examples[0].document))
     draw = np.random.default_rng(seed)
     with warnings.catch_warnings():
         # In a small forest, a few sentences are in every tree's sample.

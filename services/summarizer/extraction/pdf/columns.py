@@ -30,10 +30,9 @@ def lines_in_order(runs: list[Run]) -> list[Line]:
         is_spanning = any(bisect(gutters, one.left) != bisect(gutters, one.right) for one in row)
         band += is_spanning != was_spanning
         was_spanning = is_spanning
-        for column, part in groupby(
-            row, lambda one: 0 if was_spanning else bisect(gutters, one.left)
-        ):
-            placed.append(((band, column), list(part)))
+        columns = groupby(row, lambda one: bisect(gutters, one.left))
+        parts = [(0, row)] if is_spanning else [(column, list(part)) for column, part in columns]
+        placed += [((band, column), part) for column, part in parts]
     placed.sort(key=lambda line: line[0])
     return [
         _line(part, number)

@@ -8,6 +8,7 @@ from services.summarizer.rarity import RAREST, zipf
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LAST = re.compile(r"([^\W\d_]{1,40})-$")
 _FIRST = re.compile(r"[^\W\d_]+")
+_IN_PHRASE = re.compile(r"-(?:of|the|to|by|and|in)-\n|-\n(?:of|the|to|by|and|in)-")
 _ENDINGS = frozenset(
     {"able", "ally", "age", "ant", "ate", "ful", "ing", "ion", "less", "ness", "ted"}
 )
@@ -22,7 +23,8 @@ class Joiner:
         for line in filter(None, lines):
             if pieces and pieces[-1][-1] == "-" and pieces[-1][-2:-1].isalnum():
                 before, after = _LAST.search(pieces[-1][-41:]), _FIRST.match(line)
-                if before and after and self._is_one_word(before[1], after[0]):
+                in_phrase = _IN_PHRASE.search(f"{pieces[-1][-20:]}\n{line[:20]}")
+                if before and after and not in_phrase and self._is_one_word(before[1], after[0]):
                     pieces[-1] = pieces[-1][:-1]
             elif pieces:
                 pieces.append(" ")

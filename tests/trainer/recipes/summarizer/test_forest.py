@@ -5,6 +5,9 @@ import pytest
 
 from core.errors import Problem
 from core.manifest import Manifest
+from core.settings import Settings
+from core.store import ModelStore
+from tests.services.summarizer.conftest import forest_home  # noqa: F401
 from tests.services.summarizer.texts import made_up_sentences
 from trainer.recipes.base import Context
 from trainer.recipes.summarizer.forest import ForestOptions, ForestRecipe
@@ -29,7 +32,7 @@ def test_greedy_labels_cover_the_reference_once():
     assert greedy_labels(sentences, ["a", "b", "c", "d", "e"]).tolist() == [1, 0, 0, 1, 0]
 
 
-@pytest.mark.parametrize(("variant", "features"), [("full", 39), ("paper", 8)])
+@pytest.mark.parametrize(("variant", "features"), [("full", 35), ("paper", 8)])
 def test_the_exported_forest_learns_what_the_summaries_keep(data, tmp_path, variant, features):
     recipe = ForestRecipe(ForestOptions(variant=variant, trees=30, folds=1))
     context, params = Context(0, tmp_path), recipe.defaults() | {"min_leaf": 2}
@@ -53,3 +56,25 @@ def test_the_exported_forest_learns_what_the_summaries_keep(data, tmp_path, vari
 def test_articles_in_the_other_language_are_refused(data):
     with pytest.raises(Problem, match="language=en"):
         ForestRecipe(ForestOptions(language="id")).read(data)
+
+
+def test_each_genre_is_left_out_in_turn_and_held_out_alike(data, tmp_path):
+    rows = [
+        {"text": " ".join(made_up_sentences(6, seed)), "summary": "The"} for seed in range(50, 74)
+    ]
+    (other := tmp_path / "other.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    recipe, context = ForestRecipe(ForestOptions()), Context(0, tmp_path)
+    development, held_out = recipe.split(recipe.read([*data, other]), seed=0)
+    assert (recipe.rows.read, recipe.rows.dropped) == (104, {"a repeat": 40})
+    assert {one.genre for one in held_out} == {"file 1", "file 2"}
+    losses = list(recipe.trial(recipe.prepare(development, context), recipe.defaults(), context))
+    # Only the first file teaches that numbers matter, and it is never seen when it is scored.
+    assert len(losses) == 2 and min(losses) > 0.4
+
+
+@pytest.mark.parametrize("language", ["en", "id"])
+def test_the_starters_keep_every_behaviour(forest_home, language):  # noqa: F811
+    recipe = ForestRecipe(ForestOptions(language=language))
+    store, name = ModelStore.from_settings(Settings(home=forest_home)), recipe.model_name
+    served = recipe.load(*store.fetch(name, store.live_version(name)))
+    assert set(recipe.behaviours(served).values()) == {1.0}

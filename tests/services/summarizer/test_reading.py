@@ -1,0 +1,202 @@
+"""Summaries of texts as people bring them, read as an editor would."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from services.summarizer.document import Document
+from services.summarizer.draft import Draft
+from services.summarizer.extractive import extractive, read_brief
+from services.summarizer.schemas import SummarizeRequest
+from services.summarizer.sentences import split
+from services.summarizer.transcripts import without_filler
+from tests.services.summarizer.texts import ENGLISH, INDONESIAN, made_up_sentences
+
+MEETING = [
+    ("Chair", "Good morning, everyone. Is the camera on?"),
+    ("Ana Ruiz", "Yes, the camera is on."),
+    ("Chair", "Okay, so, um, first is the roof of the depot."),
+    ("Bo", "The surveyor found rot in the beams. Repairs would cost, uh, forty thousand."),
+    ("Ana Ruiz", "Mm-hmm, sure."),
+    ("Chair", "Then we have decided. We will sell the depot and rent a yard in Elm Road."),
+    ("Ana Ruiz", "I will call the the agent by Friday."),
+    ("Chair", "Okay, thanks, everyone."),
+]
+RACE = (
+    "Rain fell on the last day of the Hill Tour. Mara Voss attacked on the final climb. "
+    "She won the Hill Tour by two minutes after the rain on the final climb. "
+    "That rider has now won the Hill Tour three times. In 2019, she crashed on the final climb. "
+    'But the rain on the Hill Tour kept the crowds away. "The final climb of the tour was brutal. '
+    + " ".join(made_up_sentences(8))
+    + ' I loved the rain on the Hill Tour," Voss said.'
+)
+
+
+def summary(forest, text, **fields):
+    brief = read_brief(SummarizeRequest(text=text, **fields), "en", forest)
+    draft = Draft(brief.document, brief.budget)
+    for sentence in extractive(brief, draft):
+        assert sentence.text == text[sentence.sources[0].start : sentence.sources[0].end]
+    return draft.text()
+
+
+def wordings(text, language="en"):
+    return [sentence.wording for sentence in Document.read(text, language).sentences]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{0}: {1}\n",
+        "[00:01:02] {0} (guest): {1}\r\n\r\n",
+        "{0}  1:02\n{1}\n\n",
+        "**{0}:** {1}\n",
+        "00:01.000 --> 00:02.000\n<v {0}>{1}\n\n",
+    ],
+)
+def test_a_meeting_gives_whole_turns_under_their_speakers_without_filler(forest, form):
+    text = "".join(form.format(*turn) for turn in MEETING)
+    assert summary(forest, text, max_words=200).splitlines() == [
+        "Chair: First is the roof of the depot.",
+        "Bo: The surveyor found rot in the beams. Repairs would cost forty thousand.",
+        "Chair: Then we have decided. We will sell the depot and rent a yard in Elm Road.",
+        "Ana Ruiz: I will call the agent by Friday.",
+    ]
+
+
+@given(words=st.integers(1, 60))
+def test_speakers_names_count_towards_the_limit(forest, words):
+    text = "\n".join(map(": ".join, MEETING))
+    assert len(summary(forest, text, max_words=words).split()) <= words
+
+
+@pytest.mark.parametrize(
+    "speech",
+    [
+        "The gap is 5 mm wide.",
+        "Take her to the ER now.",
+        "No, no, he had had enough.",
+        "Bet 50 50.",
+    ],
+)
+def test_words_that_only_look_like_filler_stay(speech):
+    assert without_filler(speech) == speech
+
+
+def test_labels_in_a_story_make_no_transcript():
+    text = "Date: 3 May\nPlace: Town hall\n" + ENGLISH.replace(". ", ".\n") + "\nNote: it may rain."
+    assert not any(sentence.speaker for sentence in split(text, "en"))
+
+
+@pytest.mark.parametrize(
+    "furniture",
+    [
+        "Baca juga: Jembatan Lain Akan Dibuka, Apa Sebabnya?",
+        "BACA JUGA:Harga Beras Rp 12.000 di Teluk Damai",
+        "SCROLL TO CONTINUE WITH CONTENT",
+        "Simak juga Video: Jembatan Dibuka",
+        "[Gambas:Video 20detik]",
+        "Simak berita selengkapnya di halaman selanjutnya.",
+    ],
+)
+def test_a_scrapers_leftovers_are_no_sentences(furniture):
+    first, rest = INDONESIAN.split("tiangnya. ")
+    assert wordings(f"{first}tiangnya.\n{furniture}\n{rest}", "id") == wordings(INDONESIAN, "id")
+
+
+def test_notices_captions_and_references_are_no_sentences():
+    text = (
+        f"Subscribe today to keep reading.\n\n{ENGLISH} Click here for more.\n\n"
+        "Figure 2: The bridge after\nthe storm.\n\nReferences\n\nOakes, M. 2019. Bridges fall."
+    )
+    assert wordings(text) == wordings(ENGLISH)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Few people subscribe to the paper now.",
+        "Recommended: take two tablets a day.",
+        "Table 2 is where the mayor sat.",
+        "Call threading.Thread to start one.",
+        "See example.Com/News for the rest.",
+    ],
+)
+def test_what_only_looks_like_furniture_stays(sentence):
+    assert wordings(f"{ENGLISH} {sentence}\n{sentence}")[-2] == sentence
+
+
+@pytest.mark.parametrize(("text", "language"), [(ENGLISH, "en"), (INDONESIAN, "id")])
+def test_sentences_glued_at_the_full_stop_are_parted(text, language):
+    assert wordings(re.sub(r"\. (?=[A-Z])", ".", text), language) == wordings(text, language)
+
+
+@given(words=st.none() | st.integers(7, 90), sentences=st.none() | st.integers(1, 5))
+def test_no_pronoun_dangles_and_no_quotation_is_cut(forest, words, sentences):
+    made = summary(forest, RACE, max_words=words, max_sentences=sentences, focus="Hill Tour climb")
+    assert made.startswith(("Rain fell", "Mara Voss"))
+    if re.search("She won|That rider|she crashed", made):
+        assert "Mara Voss attacked on the final climb. She won" in made
+    assert '"' not in made
+
+
+def test_the_titles_subject_is_named(forest):
+    text = f"{ENGLISH} The lane is the idea of Odile Brandt, a baker."
+    assert "Brandt" not in summary(forest, text)
+    assert "Odile Brandt" in summary(forest, text, title="Who Is Odile Brandt?")
+
+
+@pytest.mark.parametrize(
+    ("focus", "wanted"), [("lorry", "Heavy lorries"), ("What about the savings?", "cycle lane")]
+)
+def test_a_focus_steers_the_summary(forest, focus, wanted):
+    assert wanted not in summary(forest, ENGLISH, max_sentences=1)
+    assert wanted in summary(forest, ENGLISH, max_sentences=1, focus=focus)
+
+
+def test_a_focus_on_a_speaker_gives_their_words(forest):
+    made = summary(forest, "\n".join(map(": ".join, MEETING)), focus="What did Ruiz say?")
+    assert made == "Ana Ruiz: I will call the agent by Friday."
+
+
+def test_a_focus_that_the_text_lacks_is_reported(client):
+    reply = client.post(
+        "/v1/summarizer/summarize", json={"text": ENGLISH, "focus": "zebras"}
+    ).json()
+    assert [notice["code"] for notice in reply["warnings"]] == ["focus_not_found"]
+
+
+def test_a_lists_items_get_a_line_each(forest):
+    items = ["Repair the deck by May.", "Paint the rails in green", "Open the cycle lane in June."]
+    text = "Plans:\n" + "\n".join(f"• {item}" for item in items)
+    assert summary(forest, text, max_sentences=3).splitlines() == items
+
+
+@pytest.mark.parametrize("gap", ["\n\n    ", " "])
+def test_a_bill_gets_a_longer_summary_whose_clauses_keep_their_lead_in(forest, gap):
+    clauses = [
+        "SECTION 1. SHORT TITLE.",
+        "This Act may be cited as the ``Footbridge Act''.",
+        "SEC. 2. GRANTS.",
+        "(a) In General.--A county may use a grant to--",
+        "(1) inspect any timber footbridge; and",
+        "(2) train its own engineers.",
+        *(f"(b) {one}" for one in made_up_sentences(60)),
+    ]
+    made = summary(forest, gap.join(clauses))
+    assert made.startswith("This Act may be cited") and len(made.split()) > 90
+    answer = summary(forest, gap.join(clauses), focus="engineers", max_sentences=2)
+    assert answer == "A county may use a grant to--\ntrain its own engineers."
+
+
+PIECES = ["Ana: ", "Bo: ", "\n", "\n\n", "um, ", "He ran. ", '"', "But it fell", "(a) ", "--", ": "]
+PIECES += ["SEC. 1. AB ", "00:01.000 --> 00:02.000\n", "Baca juga: ", "x = y ", "- ", "_", "İ", "?"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.none() | st.integers(1, 9))
+def test_any_mixture_of_forms_is_summarised_within_its_limit(forest, text, words):
+    made = summary(forest, f"{text}\n\nRain came.", max_words=words, title="Ana", focus="ran")
+    assert len(made.split()) <= (words or 1000)
+    assert made or words
