@@ -32,6 +32,12 @@ def _p99(client: httpx.Client, call: Call, seconds: float, period: float) -> flo
     return 1000 * float(np.percentile(waits, 99))
 
 
+def _wait_until_idle(stack: Stack, heavy: Heavy) -> None:
+    service = stack.processes()[heavy.call.path.split("/")[2]]
+    while service.cpu_percent(0.5) > 5:
+        pass
+
+
 @contextlib.contextmanager
 def _stalled(stack: Stack, heavy: Heavy) -> Iterator[None]:
     path, body, kind, _ = heavy.call
@@ -43,9 +49,7 @@ def _stalled(stack: Stack, heavy: Heavy) -> Iterator[None]:
             caller.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             caller.connect(("127.0.0.1", stack.client.base_url.port))
             caller.sendall(f"POST {path} HTTP/1.1\r\n{head}\r\n".encode() + body)
-        service = stack.processes()[path.split("/")[2]]
-        while service.cpu_percent(0.5) > 5:  # Until every buffer on the way is full.
-            pass
+        _wait_until_idle(stack, heavy)  # Every buffer on the way is then full.
         yield
 
 
@@ -62,7 +66,8 @@ def _repeated(stack: Stack, heavy: Heavy, seconds: int) -> Iterator[None]:
             headers=stack.headers,
         )
         yield
-        load.result()
+        if load.result().failed and heavy.is_valid:
+            raise click.ClickException(f"This was refused: {heavy.name}.")
 
 
 def _small_requests(every: list[Sample], service: str, heavy: Heavy) -> list[Sample]:
@@ -79,6 +84,7 @@ def _measure(
     alone = min(sample.call.send(other).raise_for_status().elapsed for _ in range(3))
     period = max(0.01, 4 * alone.total_seconds())
     seconds *= 4 if sample.generates else 1
+    _wait_until_idle(stack, heavy)  # A model may be loading, or the last input still at work.
     idle = _p99(other, sample.call, seconds / 2, period)
     with watching_growth(stack.supervisor) as growth:
         with _stalled(stack, heavy) if heavy.stalls else _repeated(stack, heavy, seconds):

@@ -22,6 +22,8 @@ class Heavy(NamedTuple):
     # Its callers never read their replies.
     stalls: bool = False
     generates: bool = False
+    # A refusal would leave nothing to measure.
+    is_valid: bool = False
 
 
 def heavy_inputs(service: str) -> Iterator[Heavy]:
@@ -50,24 +52,28 @@ def heavy_inputs(service: str) -> Iterator[Heavy]:
     elif service == "depression-text":
         marks = "I feel sad a" + "\u0301" * 25_000 + "\u0316" * 25_000
         yield Heavy("50,000 combining marks", Call.json(path, {"texts": [marks]}))
-        yield Heavy("100,000 characters", Call.json(path, {"texts": [_prose(20_000)[:100_000]]}))
+        yield Heavy(
+            "100,000 characters",
+            Call.json(path, {"texts": [_prose(20_000)[:100_000]]}),
+            is_valid=True,
+        )
     elif service == "summarizer":
         files = {
             "7 million empty paragraphs": ("a.docx", _empty_paragraphs(7_000_000)),
             "300 pages of plots": ("a.pdf", _plots(300)),
             "Markdown of brackets": ("a.md.gz", gzip.compress(b"[" * 700_000)),
-            "10 MB of empty tags": ("a.html", b"<html><body>" + b"<b></b>" * 1_500_000),
+            "10 MB of empty tags": ("a.html", b"<html><body>" + b"<b></b>" * 1_400_000),
         }
         yield from (Heavy(name, Call.upload(batch, *file)) for name, file in files.items())
         job = {"text": _prose(100_000), "method": "hybrid", "beams": 5, "max_words": 5000}
-        yield Heavy("100,000 words for BART", Call.json(path, job), generates=True)
+        yield Heavy("100,000 words for BART", Call.json(path, job), generates=True, is_valid=True)
 
 
 def _prose(words: int) -> str:
     """An article over and over, with each copy's sentences made distinct."""
     article = (CHECKOUT / "examples" / "article.txt").read_text(encoding="utf-8")
     copies = (article.replace(". ", f" in week {n}. ") for n in range(words // 250))
-    return " ".join(" ".join(copies).split(" ")[:words])
+    return " ".join(" ".join(copies).split()[:words])
 
 
 def _stray_cells(sheets: int) -> bytes:
