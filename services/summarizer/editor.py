@@ -20,6 +20,7 @@ class Editor:
         self._document = document = ratings.document
         self._draft = draft
         self._model = model
+        self._scores = ratings.scores
         self._context = ratings.context
         self._places = {sentence: place for place, sentence in enumerate(document.sentences)}
 
@@ -32,6 +33,8 @@ class Editor:
         for text in written:
             verdict = checker.check(text, draft.sentences[-1].text if draft.sentences else None)
             sentence = self._as_published(text, verdict)
+            if sentence is None and not draft.sentences:
+                sentence = self._other_opening(passage)
             if sentence is None or draft.repeats(sentence):
                 continue
             is_replaced = sentence.origin == "replaced"
@@ -59,8 +62,14 @@ class Editor:
         used = {span.start for sentence in self._draft.sentences for span in sentence.sources}
         is_new = verdict.reason != "wrong_person" and source.start not in used
         if is_new and self._may_quote(source):
-            return copied(source).model_copy(update={"origin": "replaced"})
+            return _replacement(source)
         return None
+
+    def _other_opening(self, passage: Passage) -> SummarySentence | None:
+        """What BART writes next assumes that the subject has been given."""
+        fit = filter(self._may_quote, passage.all_sentences)
+        best = max(fit, key=lambda one: self._scores[self._places[one]], default=None)
+        return None if best is None else _replacement(best)
 
     def _reads_well(self, text: str, source: Sentence) -> bool:
         language, words = self._document.language, terms(text)
@@ -77,8 +86,14 @@ class Editor:
         needed = self._context.needed(place)
         if not (needed and self._context.usable[place] and _closes_quotations(source.wording)):
             return False
-        said = {span.start for last in self._draft.sentences[-1:] for span in last.sources}
+        if not self._draft.sentences:
+            return len(needed) == 1 and self._context.may_open(place)
+        said = {span.start for span in self._draft.sentences[-1].sources}
         return len(needed) == 1 or self._document.sentences[needed[-2]].start in said
+
+
+def _replacement(source: Sentence) -> SummarySentence:
+    return copied(source).model_copy(update={"origin": "replaced"})
 
 
 def _closes_quotations(text: str) -> bool:

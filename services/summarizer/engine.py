@@ -19,7 +19,7 @@ class Engine:
     def __init__(self) -> None:
         self.catalog = Catalog()
         # Separate queues, so that a request never waits for a model that it does not need.
-        self.quick = Workers("summarizer", capacity=512, threads=2)
+        self.quick = Workers("summarizer", capacity=512, threads=2, spare_threads=2)
         self._checks = Workers(
             "summarizer-check", capacity=64, threads=2, spare_threads=2, stuck_after_seconds=600
         )

@@ -5,8 +5,8 @@ from collections import defaultdict
 # A drafted token adds about a tenth to a pass. It is seldom right after a match that the source has
 # several of, and mostly right after a long one.
 UNSURE_DRAFT = 2
-SURE_DRAFT = 4
-LONGEST_DRAFT = 11
+SURE_DRAFT = 3
+LONGEST_DRAFT = 7
 
 
 class Drafter:

@@ -98,7 +98,8 @@ class Bart:
                 return history, greedy_search(history, rules, Drafter(source))
             return history, beam_search(history, rules, beams)
 
-        yield from self._scheduler.run(begin, cancelled)
+        # Beams take about twice the memory.
+        yield from self._scheduler.run(begin, cancelled, slots=min(beams, 2))
 
     def _respelt(self, text: str) -> list[int]:
         """The tokens that the text's words take when they open a sentence, or no longer do."""

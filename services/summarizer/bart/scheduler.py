@@ -31,6 +31,7 @@ class _Job:
     key: str
     begin: Begin
     cancelled: Callable[[], bool]
+    slots: int
     is_closed: bool = False
     progress: SimpleQueue[list[int] | Exception | None] = field(default_factory=SimpleQueue)
 
@@ -56,9 +57,11 @@ class Scheduler:
         self._lock = threading.Lock()
         self._is_working = False
 
-    def run(self, begin: Begin, cancelled: Callable[[], bool]) -> Generator[list[int], None, None]:
+    def run(
+        self, begin: Begin, cancelled: Callable[[], bool], slots: int = 1
+    ) -> Generator[list[int], None, None]:
         """The summary so far, after each pass. `begin` encodes the source, in its turn."""
-        job = _Job(current_caller.get().key_id, begin, cancelled)
+        job = _Job(current_caller.get().key_id, begin, cancelled, slots)
         with self._lock:
             self._waiting.add(job.key, job)
             if not self._is_working:
@@ -77,7 +80,9 @@ class Scheduler:
         while True:
             running = [one for one in running if _keeps(one.job)]
             with self._lock:
-                job = self._next(Counter(one.job.key for one in running))
+                job = self._next(
+                    Counter(one.job.key for one in running for _ in range(one.job.slots))
+                )
                 if job is None and not running:
                     self._is_working = False
                     return

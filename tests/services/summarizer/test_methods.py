@@ -79,6 +79,13 @@ def test_an_unfaithful_sentence_is_replaced_by_its_source(write):
     assert codes(draft) == ["sentence_replaced"]
 
 
+def test_a_failed_opening_whose_source_cannot_open_gets_another(write):
+    text = f"{ENGLISH} But not if the wind is from the north, the pilots warned."
+    draft = write(ScriptedBart(f"The 9 pilots warned of wind from the north. {COST}"), text)
+    assert draft.sentences[0].origin == "replaced"
+    assert draft.text().startswith("The town of Marlow Bay")
+
+
 def test_without_a_checker_only_an_abridgement_is_kept(write):
     draft = write(ScriptedBart(f"The ferry will run after Friday. {COST}"), checker=None)
     assert draft.text() == f"{FERRY} {COST}"
