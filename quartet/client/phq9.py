@@ -35,7 +35,7 @@ class Phq9(Service):
         request = {"params": {"items": list(items)}, **json_body(response)}
         return cast(dict[str, Any], self._transport.call("POST", "/v1/phq9/fhir", **request))
 
-    def inspect(self, file: File, **options: Unpack[types.InspectOptions]) -> types.InspectReply:
+    def inspect(self, file: File, **options: Any) -> types.InspectReply:
         return cast(types.InspectReply, self._analyse("inspect", file, options).json())
 
     def cohort(self, file: File, **options: Unpack[types.CohortOptions]) -> types.CohortReply:
