@@ -44,6 +44,7 @@ def running_peer(workers: int) -> Iterator[Summarize]:
             peer.stdin.flush()
             return list(json.loads(peer.stdout.readline()))
 
+        summarize([], 1)  # The first run converts the checkpoint, which two must not do at once.
         yield summarize
 
 

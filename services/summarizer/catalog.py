@@ -31,7 +31,7 @@ class Models:
 
     @property
     def version(self) -> str:
-        return _version(self.method, self.forest.version, self.bart and self.bart.version)
+        return _version(self.method, self.forest.version, self.bart.version if self.bart else None)
 
     @property
     def warnings(self) -> list[Notice]:

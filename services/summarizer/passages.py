@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from math import ceil
 
 from services.summarizer.bart import Bart
@@ -22,8 +21,8 @@ class Passage:
 
     @property
     def text(self) -> str:
-        pairs = pairwise([None, *self.sentences])
-        return " ".join(as_prose(one, before and before.speaker) for before, one in pairs)
+        last_speakers = [None, *(sentence.speaker for sentence in self.sentences)]
+        return " ".join(map(as_prose, self.sentences, last_speakers))
 
     @property
     def all_sentences(self) -> list[Sentence]:

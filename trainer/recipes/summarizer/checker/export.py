@@ -32,7 +32,7 @@ def load_classifier(folder: Path) -> Any:
     if (
         any(getattr(settings, name, None) != value for name, value in ARCHITECTURE.items())
         or set(settings.pos_att_type) != {"c2p", "p2c"}
-        or getattr(settings, "conv_kernel_size", 0)
+        or getattr(settings, "conv_kernel_size", 0) > 0
         or entailment_index(settings) is None
     ):
         detail = "The backbone is not a DeBERTa-v3 classifier with the label `entailment`."
