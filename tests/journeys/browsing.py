@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from tests.journeys.stack import EXAMPLES
 from tests.support import KEY
+from tests.support.processes import wait_for
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PHONE = {"width": 360, "height": 740}
@@ -94,9 +95,22 @@ def answer_dialogs(page, accept=True):
 
 def save(page, button):
     """The download's name and content."""
-    with page.expect_download() as saved:
-        press(page, button)
-    return saved.value.suggested_filename, saved.value.path().read_bytes()
+    browser = page.context.browser
+    if browser.browser_type.name == "chromium":
+        with page.expect_download() as saved:
+            press(page, button)
+        return saved.value.suggested_filename, saved.value.path().read_bytes()
+
+    # Firefox announces no download of a blob. It writes a .part, and renames it over an empty file.
+    def finished():
+        files = list(browser.downloads.iterdir())
+        return len(files) == 1 and files[0].suffix != ".part" and files[0].stat().st_size and files
+
+    press(page, button)
+    [file] = wait_for(finished, what="the download")
+    content = file.read_bytes()
+    file.unlink()
+    return file.name, content
 
 
 def rows_of(table):

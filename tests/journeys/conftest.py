@@ -31,7 +31,7 @@ def relay(url):
 
 
 @pytest.fixture(scope="package", params=["chromium", "firefox"])
-def browser(request, url):
+def browser(request, url, tmp_path_factory):
     from playwright.sync_api import expect, sync_playwright
 
     name = request.param
@@ -41,7 +41,13 @@ def browser(request, url):
     # This channel drives an unpatched Firefox, over WebDriver BiDi.
     channel = "moz-firefox" if name == "firefox" else None
     with sync_playwright() as playwright:
-        yield getattr(playwright, name).launch(executable_path=program, channel=channel)
+        downloads = tmp_path_factory.mktemp("downloads")
+        launched = getattr(playwright, name).launch(
+            executable_path=program, channel=channel, downloads_path=downloads
+        )
+        launched.downloads = downloads
+        yield launched
+        launched.close()
 
 
 @pytest.fixture

@@ -102,7 +102,7 @@ def test_sheets_and_columns_are_chosen_from_lists_and_go_with_their_file(page):
     )
     field(page, "Sheet").select_option("Autumn")
     submit(page, "Score", "Failed")
-    expect(page.get_by_role("alert")).not_to_contain_text(re.compile("`|items"))
+    expect(page.get_by_role("alert")).to_contain_text("“Item columns”")
     for number, column in enumerate("ABCDEFGHJ", 1):
         field(page, f"Question {number}").select_option(column)
     field(page, "“Oodles” (1)").select_option("Nearly every day")

@@ -86,7 +86,7 @@ def test_a_summary_shows_its_sources_is_copied_and_outlives_a_broken_line(page, 
     assert sentences[-1] in field(page, "Focus").input_value()
 
     field(page, "Focus").fill("tickets")
-    assert '"focus":"tickets"' in page.locator("pre").inner_text()
+    assert '"focus":"tickets"' in page.locator("pre:visible").inner_text()
     relay.stall_at = b"event: done"
     press(page, "Summarise")
     expect(result.locator(".sentence").first).to_be_visible()

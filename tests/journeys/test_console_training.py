@@ -28,6 +28,7 @@ def test_a_job_outlives_a_restart_and_its_verdict_stays_true(page, client, relay
     job = page.get_by_role("region", name="Job", exact=True)
     expect(job).to_contain_text("made-up-moods.csv")
     started, *earlier = client.training.jobs()["jobs"]
+    assert started["optimizer"] == earlier[-1]["optimizer"]  # The recipe's own.
     assert (len(earlier), len(client.training.datasets()["datasets"])) == (jobs, uploads + 1)
 
     relay.go_down()

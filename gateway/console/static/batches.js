@@ -59,7 +59,7 @@ export function batchWorkspace({ service, noun, files, inputs, sample, view, pin
   let resumed;
 
   function whole(run) {
-    const [withOwn, kept] = [checkBox(), keep()];
+    const [withOwn, kept] = [checkBox(), run.lines.some(({ row }) => row) ? "*" : undefined];
     withOwn.checked = true;
     const callFor = (format) => withFields(pinned(run), { format, keep: withOwn.checked ? kept : undefined });
     return downloads({ csv: "CSV", xlsx: "Excel" }, callFor, "results", kept && labelled("With my own columns", withOwn));

@@ -17,11 +17,11 @@ function axis(values, from, to, count, smallestStep = 0) {
   return { ticks, name: (tick) => number(tick, digits), at: (value) => from + ((value - low) / (high - low)) * (to - from) };
 }
 
-function draw({ label, x: xName, y: yName, series }, width) {
+function draw({ label, x: xName, y: yName, yRange = [], series }, width) {
   const points = series.flatMap((one) => one.points);
   const [left, right, bottom] = [MARGIN.left, width - MARGIN.right, HEIGHT - MARGIN.bottom];
   const x = axis(points.map(([value]) => value), left, right, width / 75, 1);
-  const y = axis(points.map(([, value]) => value), bottom, MARGIN.top, 6);
+  const y = axis([...points.map(([, value]) => value), ...yRange], bottom, MARGIN.top, 6);
   const mark = ({ kind, points }) =>
     kind === "dots"
       ? points.map(([a, b]) => svg("circle", { class: kind, cx: x.at(a), cy: y.at(b), r: 3.5 }))

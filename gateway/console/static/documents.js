@@ -4,6 +4,7 @@ import { blob } from "./api.js";
 import { button, download, h, show } from "./dom.js";
 import { actionButton } from "./outputs.js";
 import { table } from "./tables.js";
+import { withCode } from "./wording.js";
 
 /** A server-made report, in a frame that has no access to the key or the network. */
 export function report(html) {
@@ -18,7 +19,7 @@ export function report(html) {
 
 /** As much Markdown as a model card has: headings, tables, lists, paragraphs and code. */
 export function markdown(source) {
-  const inline = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part.replaceAll("**", "")));
+  const inline = (text) => withCode(text.replaceAll("**", ""));
   const cells = (line) => line.split(/(?<!\\)\|/).slice(1, -1).map((cell) => cell.trim().replaceAll("\\|", "|"));
   function block(text) {
     const lines = text.split("\n");

@@ -88,22 +88,28 @@ export function fileChooser({ label, hint, inspect, settings, columns, follow, .
     else show(caption, h("strong", `Drop or choose ${multiple ? "files" : "a file"}`), h("span.hint", hint));
   }
 
+  function readingFields() {
+    const values = valuesOf(element);
+    return Object.fromEntries(reading.map((name) => [name, values[name]]));
+  }
+
   async function look() {
     asking?.abort();
     if (!files.length) return show(remarks);
     const { signal } = (asking = new AbortController());
-    const values = valuesOf(element);
+    const sent = readingFields();
     const first = files.find(isTable);
-    const form = { file: first && [first], ...Object.fromEntries(reading.map((name) => [name, values[name]])) };
+    const form = { file: first && [first], ...sent };
     show(remarks, h("p.hint", "Reading the columns…"));
     // Whatever is wrong with the file is said in full when it is sent.
     const found = await withCopies({ path: inspect, form }).then((call) => json(call, { signal })).catch(() => {});
     if (signal.aborted) return;
-    outline = found ?? (layout ? outline : NO_TABLE);
+    const hasOtherSheets = String(found?.sheets ?? outline.sheets) !== String(outline.sheets);
+    outline = found ?? outline;
     show(remarks, warnings(found ?? {}), found && files.length > 1 && h("p.hint", "These are the first table's columns. A choice applies to every file."));
-    if (reading.includes("sheet") && outline.sheets.length > 1 && !sheet.hasChildNodes()) {
+    if (reading.includes("sheet") && hasOtherSheets) {
       const sheets = [["", `${outline.source.sheet} (our guess)`], ...outline.sheets.map((name) => [name, name])];
-      show(sheet, field("sheet", "Sheet", select(sheets)));
+      show(sheet, outline.sheets.length > 1 && field("sheet", "Sheet", select(sheets)));
     }
     if (reading.includes("encoding") && !outline.sheets.length && !encoding.hasChildNodes()) {
       show(encoding, field("encoding", "Encoding", select(ENCODINGS)));
@@ -111,6 +117,8 @@ export function fileChooser({ label, hint, inspect, settings, columns, follow, .
     const names = JSON.stringify(outline.columns.map(({ name }) => name));
     if (names !== layout) show(chosen, columns(outline));
     layout = names;
+    // A choice that went with the old columns was still in that question.
+    if (JSON.stringify(readingFields()) !== JSON.stringify(sent)) return ((layout = undefined), look());
     follow?.(outline);
     // Not an input event, which would clear an error that is on show.
     element.dispatchEvent(new Event("refresh", { bubbles: true }));

@@ -63,9 +63,9 @@ export function pointAt(form, { errors = [] } = {}) {
   places.forEach((place, at) => {
     const message = errors[at].detail.replace(`${place.dataset.name}: `, "");
     show(place.lastElementChild, h("p", { role: "alert" }, worded(message)));
-    unfold(place);
+    unfold(place.querySelector("input, select, textarea") ?? place);
   });
-  places[0].querySelector("summary, input, select, textarea, button")?.focus();
+  places[0].querySelector(".picker summary, input, select, textarea, button")?.focus();
   places[0].scrollIntoView({ block: "nearest" });
   return true;
 }
@@ -82,10 +82,11 @@ export const lineBox = (attributes) => h("input", { type: "text", spellcheck: "f
 export const textBox = (attributes) => h("textarea", { required: true, spellcheck: "false", ...attributes });
 
 /** `choices` maps each value to its label. A list of pairs keeps its order whatever the values. */
-export function select(choices, attributes = {}) {
-  const pairs = Array.isArray(choices) ? choices : Object.entries(choices);
-  return h("select", attributes, pairs.map(([value, label]) => h("option", { value }, label)));
+export function optionsOf(choices) {
+  return (Array.isArray(choices) ? choices : Object.entries(choices)).map(([value, label]) => h("option", { value }, label));
 }
+
+export const select = (choices, attributes = {}) => h("select", attributes, optionsOf(choices));
 
 export function radios(choices, chosen) {
   const name = `radios-${++made}`;

@@ -15,6 +15,9 @@ const JARGON = [
 // What is in single quotes is a column's name, and stays as it is.
 const TERM = /(`[^`]+`|(?<!\w)'[^']*'|\b[a-z]+(?:_[a-z0-9]+)+\b)/;
 
+/** What is between backticks, as code. */
+export const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
+
 export function worded(message) {
   const plain = JARGON.reduce((text, [jargon, words]) => text.replace(jargon, words), message);
   return plain.split(TERM).map((part, at) => {

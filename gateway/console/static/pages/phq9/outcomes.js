@@ -34,7 +34,7 @@ function visits({ series }) {
   const cutOff = [points[0], points.at(-1)].map((point) => [point?.[0], 10]);
   const lines = [{ name: "Cut-off", kind: "limit", points: cutOff }, { name: "Total", kind: "line", points }, { name: "Visit", kind: "dots", points }];
   const row = ({ date, day, total, self_harm, row: place }) => [date ?? NONE, number(day), number(total), ITEM_9[self_harm], place];
-  return [points.length > 1 && chart({ label: "Total at each visit", x: "Day", y: "Total", series: lines }), table(["Date", "Day", "Total", "Item 9", "Row"], series.map(row), "Visits")];
+  return [points.length > 1 && chart({ label: "Total at each visit", x: "Day", y: "Total", yRange: [0, 27], series: lines }), table(["Date", "Day", "Total", "Item 9", "Row"], series.map(row), "Visits")];
 }
 
 const patients = () =>
@@ -80,7 +80,7 @@ export function outcomes() {
     columnField(outline, "patient", "Patient"),
     several(outline, "date", "Date", "One for each visit, if they are side by side."),
     several(outline, "total", "Total", "For forms without their items."),
-    groupsField(outline, "Clinician, site, arm (our guess)"),
+    groupsField(outline, "Clinician, site or arm"),
     subsetField(outline),
   ];
   const settings = () => [missingField(), field("date_order", "Order of dates", select(DATE_ORDERS))];

@@ -91,7 +91,7 @@ export const documents = () =>
     files: {
       label: "Documents",
       hint: "PDF, Word, web pages, Markdown, text or captions, a table with a text in each row, or a zip",
-      isTable: ({ name }) => !/\.(pdf|docx|x?html?|mht(ml)?|md|markdown|txt|text|vtt|srt)$/i.test(name),
+      isTable: ({ name }) => !/\.(pdf|docx|x?html?|mht(ml)?|md|markdown|txt|text|vtt|srt|zip)$/i.test(name),
       columns: (outline) =>
         outline.columns.length > 0 && [columnField(outline, "text_column", "Text column"), columnField(outline, "id_column", "Name each row by", { none: "Its number" })],
     },

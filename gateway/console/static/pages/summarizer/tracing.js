@@ -26,7 +26,8 @@ export function traced(text, describe) {
       opener.ariaExpanded = String(!quotes.hidden);
       show(quotes, sources.map((span) => h("blockquote", excerpt(text, span))));
     }
-    const opener = button(".link.repeats", sources.length === 1 ? "Its source" : `Its ${sources.length} sources`, toggle, { "aria-expanded": "false" });
+    const label = sources.length === 1 ? "Its source" : `Its ${sources.length} sources`;
+    const opener = button(".link.repeats", sentence.supported === false ? "What comes closest" : label, toggle, { "aria-expanded": "false" });
     const onfocusin = () => mark(sources);
     const words = h("p", speaker && h("strong", `${speaker}: `), h("span.sentence", sentence.text));
     return h("li", { onfocusin, onmouseenter: onfocusin }, words, h(".actions", describe(sentence), sources.length > 0 && opener), quotes);

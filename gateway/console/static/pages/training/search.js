@@ -4,9 +4,10 @@ import { h, show } from "../../dom.js";
 import { columnField, fileChooser, withCopies } from "../../files.js";
 import { moment, words } from "../../format.js";
 import { keptFresh } from "../../fresh.js";
-import { field, fold, lineBox, numberBox, select } from "../../inputs.js";
+import { field, fold, lineBox, numberBox, optionsOf, select } from "../../inputs.js";
 import { go, place } from "../../navigation.js";
 import { terms } from "../../outputs.js";
+import { withCode } from "../../wording.js";
 import { workspace } from "../../workspace.js";
 import { DATASETS, JOBS } from "./jobs.js";
 
@@ -20,7 +21,7 @@ const isColumn = ([name]) => name.endsWith("_column");
 function optionField([name, schema], definitions) {
   const given = schema.anyOf?.[0] ?? schema;
   const { type, enum: choices } = definitions?.[given.$ref?.split("/").pop()] ?? given;
-  const make = (control, convert, hint = schema.description?.replaceAll("`", "")) => field(name, words(name), control, hint, convert);
+  const make = (control, convert) => field(name, words(name), control, schema.description && withCode(schema.description), convert);
   const usual = schema.default ?? "";
   if (choices) return make(select([["", `${usual} (default)`], ...choices.map((one) => [JSON.stringify(one), one])]), JSON.parse);
   if (type === "boolean") return make(select({ "": `${usual ? "Yes" : "No"} (default)`, true: "Yes", false: "No" }), JSON.parse);
@@ -62,9 +63,9 @@ function form({ recipes, optimizers }) {
   function describe() {
     const { description, columns: expected, optimizer: usual, max_trials, options: schema } = chosen();
     const name = (one) => OPTIMIZERS[one] ?? one;
-    show(about, h("p", description), terms(Object.entries(expected)));
+    show(about, h("p", withCode(description)), terms(Object.entries(expected).map(([column, meaning]) => [column, withCode(meaning)])));
     show(options, known().filter((option) => !isColumn(option)).map((option) => optionField(option, schema.$defs)));
-    show(optimizer, [...select([["", `${name(usual)} (default)`], ...optimizers.map((one) => [one, name(one)])]).children]);
+    show(optimizer, optionsOf([["", `${name(usual)} (default)`], ...optimizers.map((one) => [one, name(one)])])).value = "";
     trials.placeholder = max_trials;
     showColumns();
   }
@@ -75,7 +76,7 @@ function form({ recipes, optimizers }) {
     render({ datasets }) {
       const { value } = stored;
       const choices = datasets.map(({ id, files, created_at }) => [id, `${files.join(", ")}, ${moment(created_at)}`]);
-      show(stored, [...select([["", "Upload new files"], ...choices]).children]);
+      show(stored, optionsOf([["", "Upload new files"], ...choices]));
       stored.value = datasets.some(({ id }) => id === value) ? value : "";
       chooseSource();
     },
