@@ -28,7 +28,7 @@ _LINE = re.compile(
 _CAPTION_LINE = re.compile(rf"\s{{0,20}}{_CAPTION}")
 _INLINE = re.compile(
     rf"{_ADVERTISEMENT}|\((?:Baca|BACA)(?: [Jj]uga| JUGA)? ?:[^()\n]{{0,200}}\)"
-    r"|(?:Baca [Jj]uga|BACA JUGA|Simak [Jj]uga [Vv]ideo) ?:[^\n.]{0,200}"
+    r"|(?:Baca\s[Jj]uga|BACA\sJUGA|Simak\s[Jj]uga\s[Vv]ideo)\s?:[^\n.]{0,200}"
 )
 _INLINE_SIGNS = ("SCROLL", "ADVERT", "[Gambas", "continues below", "Baca", "BACA", "Simak")
 _NUMBER = r"[#\s]{0,20}(?:[\dIVX]{1,4}\.?\s{1,4})?"
@@ -84,7 +84,7 @@ def blank_furniture(text: str) -> str:
     lines = text.splitlines(keepends=True)
     reached, in_back_matter, in_caption, previous = 0, False, False, ""
     for place, whole in enumerate(lines):
-        line, reached = whole.rstrip(), reached + len(whole)
+        line, reached = whole.rstrip().replace("\xa0", " "), reached + len(whole)
         if len(line) < 60:
             # In a table of contents, "References" comes early.
             begins = 3 * reached > len(text) and _BACK_MATTER.match(line)

@@ -145,7 +145,9 @@ class _Summary:
         context, seen = self._context, set()
         opening = min(self.chosen, default=-1) if opening is None else opening
         for index in filter(self._adds_something, ranked):
-            for whole in context.forms(index):
+            if not (forms := list(context.forms(index))):
+                self._spent.add(index)
+            for whole in forms:
                 new = [one for one in whole if one not in self.chosen]
                 fits = 0 < len(new) <= most and sum(self._lengths[one] for one in new) <= room
                 if fits and (new[0] > opening or context.may_open(new[0])):

@@ -26,7 +26,8 @@ _NOT_PROSE = re.compile(r"(?i)caption|toc|table ?of ?figures|bibliography|(?:foo
 
 
 def from_word(file: BinaryIO) -> Extracted:
-    paragraphs, cells, title = [], [], None
+    paragraphs: list[str] = []
+    cells, title = [], None
     for paragraph in _body(file).xpath(_PARAGRAPHS):
         style, text = paragraph.style or "", _text(paragraph)
         if not text or _NOT_PROSE.match(style):

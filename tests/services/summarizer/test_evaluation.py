@@ -54,5 +54,5 @@ def test_the_command_agrees_with_the_route(client, run, tmp_path):
 @pytest.mark.parametrize("name", ["indosum_test", "cnndm_validation"])
 def test_the_shipped_forests_beat_the_lead_on_real_news(run, shared_data, name):
     file = shared_data / "summaries" / f"{name}.jsonl.gz"
-    result = json.loads(run(file, "--limit", 150, "--json"))["methods"]["extractive"]
+    result = json.loads(run(file, "--limit", 600, "--json"))["methods"]["extractive"]
     assert result["scores"]["rouge1"]["f"] > result["lead"]["rouge1"]["f"] + 0.01

@@ -95,6 +95,7 @@ def test_labels_in_a_story_make_no_transcript():
     [
         "Baca juga: Jembatan Lain Akan Dibuka, Apa Sebabnya?",
         "BACA JUGA:Harga Beras Rp 12.000 di Teluk Damai",
+        "Baca\xa0juga: Jembatan Lain Dibuka",
         "SCROLL TO CONTINUE WITH CONTENT",
         "Simak juga Video: Jembatan Dibuka",
         "[Gambas:Video 20detik]",

@@ -74,14 +74,15 @@ class ForestRecipe(SummaryRecipe[ForestOptions, Forest]):
         return space
 
     def defaults(self) -> Params:
+        # Indonesian news summaries copy whole sentences; English ones recombine words.
+        copies = self.options.language == "id"
         return {
-            "min_leaf": 10,
-            "feature_share": 0.2,
+            "min_leaf": 15 if copies else 10,
+            "feature_share": 0.3 if copies else 0.2,
             "length_allowance": 1.35,
-            "length_tolerance": 0.7,
-            "label_weight": 0.4,
-            # Indonesian news summaries copy whole sentences; English ones recombine words.
-            "coverage_weight": 0.85 if self.options.language == "en" else 0.6,
+            "length_tolerance": 1.1 if copies else 0.7,
+            "label_weight": 0.8 if copies else 0.4,
+            "coverage_weight": 0.1 if copies else 0.85,
         }
 
     def read(self, files: Sequence[Path]) -> list[Article]:
