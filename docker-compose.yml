@@ -39,14 +39,15 @@ x-one-shot: &one-shot
 
 x-service: &service
   <<: *quartet
-  environment:
-    <<: *environment
-    QUARTET_HOME: /tmp/quartet
-  volumes: ["secrets:/secrets:ro", "store:/store:ro"]
+  environment: *environment
+  # /data holds copies of the models when the store is in S3.
+  volumes: ["secrets:/secrets:ro", "store:/store:ro", /data]
 
 x-training: &training
   <<: *quartet
-  build: { context: ., dockerfile: infra/Dockerfile, args: { EXTRA: trainer } }
+  # `trainer` builds it.
+  image: ${COMPOSE_PROJECT_NAME}-trainer
+  pull_policy: never
   environment:
     <<: *environment
     HF_HOME: /hub
@@ -86,7 +87,9 @@ services:
         "battery": ["http://battery:8000"],
         "trainer": ["http://trainer:8000"]}
     volumes: ["secrets:/secrets:ro", "gateway:/data"]
-    ports: ["127.0.0.1:${QUARTET_PORT:-8000}:8000"]
+    scale: ${QUARTET_GATEWAYS:-1}
+    # Several gateways need a port each, such as QUARTET_PORTS=8000-8001.
+    ports: ["127.0.0.1:${QUARTET_PORTS:-${QUARTET_PORT:-8000}}:8000"]
     depends_on: *after-redis
 
   phq9:
@@ -111,12 +114,14 @@ services:
 
   trainer:
     <<: *training
+    build: { context: ., dockerfile: infra/Dockerfile, args: { EXTRA: trainer } }
     command: quartet serve trainer --host 0.0.0.0 --port 8000
     volumes: ["secrets:/secrets:ro", "store:/store", "hub:/hub", "trainer:/data"]
 
   worker:
     <<: *training
     command: quartet worker
+    scale: ${QUARTET_WORKERS:-1}
     healthcheck:
       test: [CMD, quartet, worker, --check]
       interval: 60s
@@ -151,6 +156,7 @@ services:
     image: prom/prometheus:v3.5.0
     volumes:
       - ./infra/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ./infra/alerts.yml:/etc/prometheus/alerts.yml:ro
       - metrics-key:/secrets:ro
       - prometheus:/prometheus
     ports: ["127.0.0.1:9090:9090"]

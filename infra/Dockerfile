@@ -3,24 +3,33 @@
 
 FROM python:3.11-slim AS base
 
-FROM base AS build
+FROM base AS installer
 RUN pip install --no-cache-dir uv && python -m venv --without-pip /opt/quartet
 ENV VIRTUAL_ENV=/opt/quartet UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy
 WORKDIR /source
-COPY . .
-# The extras to install, such as `gateway` or `battery,s3`. Only `trainer` brings in torch.
+
+# This stage sees no source, so a change of source reuses it.
+FROM installer AS libraries
+COPY pyproject.toml constraints.txt ./
+# The deployable, such as `gateway` or `battery`. Only `trainer` brings in torch.
 ARG EXTRA
-# Anything more, such as a database driver.
+# Anything more, such as the driver of a database other than PostgreSQL.
 ARG PACKAGES=""
 # `cu130` or the like, for a trainer with a GPU.
 ARG TORCH=cpu
 RUN --mount=type=cache,target=/root/.cache/uv \
-    uv pip install --torch-backend "$TORCH" --constraint constraints.txt ".[$EXTRA]" $PACKAGES
+    uv pip install --torch-backend "$TORCH" --constraint constraints.txt --requirement pyproject.toml \
+    --extra "$EXTRA" $([ "$EXTRA" = gateway ] || echo --extra s3) $PACKAGES
+
+FROM installer AS source
+COPY . .
+RUN uv pip install --no-deps .
 
 FROM base
-COPY --from=build /opt/quartet /opt/quartet
 # A new volume takes its owner from the folder that it is mounted on.
 RUN install -d -o nobody -g nogroup /data /store /secrets /hub
+COPY --from=libraries /opt/quartet /opt/quartet
+COPY --from=source /opt/quartet /opt/quartet
 ENV PATH=/opt/quartet/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1
 # A container's output is its log, where a generated key would stay.
 ENV QUARTET_GENERATE_KEY=false

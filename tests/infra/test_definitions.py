@@ -23,6 +23,13 @@ def test_compose_runs_and_routes_every_deployable(compose):
     assert upstreams == {name: [f"http://{name}:8000"] for name in BEHIND_GATEWAY}
 
 
+def test_compose_builds_the_training_image_once(compose):
+    assert {compose[name]["image"] for name in ("prepare", "trainer", "worker")} == {
+        "quartet-trainer"
+    }
+    assert not any("build" in compose[name] for name in ("prepare", "worker"))
+
+
 def test_compose_publishes_only_the_gateway_and_only_on_loopback(compose):
     published = {name: one for name, one in compose.items() if "ports" in one}
     assert [name for name, one in published.items() if "profiles" not in one] == ["gateway"]

@@ -1,0 +1,14 @@
+"""What any deployment must answer."""
+
+from benchmarks.harness.samples import samples
+
+
+def assert_every_route_answers(client, generating=False):
+    """Gives the services that the client's /openapi.json has."""
+    every = samples(client.get("/openapi.json").json())
+    for sample in every:
+        if not sample.is_large and (generating or not sample.generates):
+            response = sample.call.send(client)
+            assert response.is_success and '"error"' not in response.text, sample.call.path
+    assert client.get("/docs/assets/swagger-ui.css").is_success
+    return {sample.call.path.split("/")[2] for sample in every}
