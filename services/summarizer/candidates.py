@@ -21,6 +21,10 @@ _POINTER = re.compile(
     r"|Tabel|Gambar)s? \(?\d"
 )
 _POINTER_WORDS = frozenset({"table", "figure", "fig", "section", "theorem", "tabel", "gambar"})
+_LAW_BACKGROUND = re.compile(
+    r"(?i)\b(?:findings?|definitions?|contents|effective date|conforming)\b"
+)
+_LAW_SECTION = re.compile(r"\W*SEC(?:TION\b|\.)")
 _QUOTATION_MARK = re.compile(r"""["“”'‘’](?:(?<!\w.)|(?!\w)|(?<=["“”]))""")
 _ELISION = re.compile(r"\d\ds|(?:em|til|tis|cause|n|s)\b")
 
@@ -61,6 +65,8 @@ def _flaws(document: Document) -> Iterator[Flags]:
         yield np.array(list(map(is_lead_in, wordings)))
     yield np.array([one.partition(" ")[0].islower() for one in wordings]) & ~listed
     yield _in_quotation(document)
+    if document.is_law:
+        yield _is_background(document)
     yield np.array(["?" in one[-2:] for one in wordings]) & document.is_spoken
     if _MATHEMATICS.search(" ".join(wordings)):
         yield np.array(list(map(_is_formula, wordings)))
@@ -68,6 +74,22 @@ def _flaws(document: Document) -> Iterator[Flags]:
         pointers = [found[0] if (found := _POINTER.search(one)) else "" for one in wordings]
         if len(set(pointers)) > 2:  # One alone may be the subject, as "Section 8" can be.
             yield np.array(list(map(bool, pointers)))
+
+
+def _is_background(law: Document) -> Flags:
+    """Findings and definitions say why, and in what terms, but not what the law does."""
+    flags, is_background, after_heading = [], False, False
+    for sentence in law.sentences:
+        is_heading = sentence.wording.isupper() or sentence.wording[:-1].isdigit()
+        if _LAW_SECTION.match(sentence.wording) or (is_heading and after_heading):
+            is_background = _LAW_BACKGROUND.search(sentence.wording) is not None
+        elif "Congress finds" in sentence.wording or "following findings" in sentence.wording:
+            is_background = True
+        elif sentence.marker == "(b)":  # As in: (a) Findings, (b) Purposes.
+            is_background = False
+        after_heading = is_heading
+        flags.append(is_background and "may be cited" not in sentence.wording)
+    return np.array(flags)
 
 
 def _is_formula(wording: str) -> bool:

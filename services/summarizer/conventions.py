@@ -39,10 +39,6 @@ _LAW = _rules(
     (r"\b(?:by striking|by inserting|redesignat|table of (?:sections|contents))", 0.4),
     (r"amendments? made by|The term ``|The term [\"“`]|shall take effect", 0.5),
 )
-_LAW_BACKGROUND = re.compile(
-    r"(?i)\b(?:findings?|definitions?|contents|effective date|conforming)\b"
-)
-_LAW_SECTION = re.compile(r"\W*SEC(?:TION\b|\.)")
 _MEASURES = frozenset(
     {"revenue", "revenues", "earnings", "sales", "eps", "ebitda", "ffo", "income"}
 )
@@ -76,7 +72,7 @@ def by_conventions(document: Document, scores: Floats, key_density: Floats) -> F
     ]
     if document.is_law:
         # A law does not put its main point first, as the forest expects.
-        scores = np.sqrt(scores * scores.mean()) * (0.5 + key_density) * _provisions(document)
+        scores = np.sqrt(scores * scores.mean()) * (0.5 + key_density)
         rules += _LAW
     elif _reports_results(document):
         rules += _RESULTS
@@ -111,18 +107,3 @@ def _reports_results(document: Document) -> bool:
     measures = document.spread @ document.among(_MEASURES)
     fewest = max(FEWEST_FINANCIAL_SENTENCES, len(document.sentences) // 30)
     return bool(measures >= fewest and 2 * quarters >= fewest)
-
-
-def _provisions(document: Document) -> list[float]:
-    """Findings and definitions say why, and in what terms, but not what the law does."""
-    weights, weight, numbered = [], 1.0, False
-    for sentence, is_heading in zip(document.sentences, document.is_heading, strict=True):
-        if _LAW_SECTION.match(sentence.wording) or (is_heading and numbered):
-            weight = 0.2 if _LAW_BACKGROUND.search(sentence.wording) else 1.0
-        elif sentence.marker == "(b)":  # As in: (a) Findings, (b) Purposes.
-            weight = 1.0
-        elif "Congress finds" in sentence.wording or "following findings" in sentence.wording:
-            weight = 0.2
-        numbered = bool(is_heading)
-        weights.append(weight)
-    return weights

@@ -180,7 +180,10 @@ def test_a_bill_gets_a_longer_summary_whose_clauses_keep_their_lead_in(forest, g
     clauses = [
         "SECTION 1. SHORT TITLE.",
         "This Act may be cited as the ``Footbridge Act''.",
-        "SEC. 2. GRANTS.",
+        "SEC. 2. FINDINGS.",
+        "Congress finds the following:",
+        "(1) Many a county footbridge is rotten, and needs a grant.",
+        "SEC. 3. GRANTS.",
         "(a) In General.--A county may use a grant to--",
         "(1) inspect any timber footbridge; and",
         "(2) train its own engineers.",
@@ -188,6 +191,7 @@ def test_a_bill_gets_a_longer_summary_whose_clauses_keep_their_lead_in(forest, g
     ]
     made = summary(forest, gap.join(clauses))
     assert made.startswith("This Act may be cited") and len(made.split()) > 90
+    assert "rotten" not in summary(forest, gap.join(clauses), max_words=5000)
     answer = summary(forest, gap.join(clauses), focus="engineers", max_sentences=2)
     assert answer == "A county may use a grant to--\ntrain its own engineers."
 
