@@ -17,7 +17,7 @@ from services.depression_text.typed import typed
 
 MODEL_NAME = "depression-text/crisis"
 KINDS: tuple[Kind, ...] = get_args(Kind)  # The model's outputs, after the one for danger.
-LIKELY, POSSIBLE = 0.5, 0.15
+LIKELY, POSSIBLE = 0.5, 0.25
 # Two sentences that both score under this are not read together, which saves most of the work.
 WORTH_A_SECOND_LOOK = 0.01
 _WINDOW_WORDS, _STRIDE = 30, 16

@@ -1,8 +1,10 @@
 """The crisis model: an encoder fine-tuned on single sentences and pairs of them."""
 
+import copy
 import random
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -29,6 +31,7 @@ _SAMPLES = [
     "I am going to take my own life this weekend.",
     "We repainted the kitchen. It looks lovely in the morning light 🙂",
 ]
+_SECOND_EPOCHS, _SECOND_RATE = 1.0, 0.4
 _COMPARED_TEXTS = 200
 _CAPTIONS = ("False alarms: texts labelled as no crisis", "Recall: texts labelled as a crisis")
 _LIMITS = (
@@ -85,21 +88,32 @@ class CrisisRecipe(Recipe[CrisisOptions, Texts, crisis.CrisisModel]):
         return own + (made_up_messages("train") if self.options.made_up else [])
 
     def _train(self, texts: Texts, params: Params, context: Context) -> "Network":
-        from trainer.recipes.depression_text.crisis_rows import crisis_rows
+        """A post has many sentences, so a second round teaches the first round's false alarms."""
+        from trainer.recipes.depression_text import crisis_rows
         from trainer.recipes.depression_text.fine_tune import fine_tune
 
         network = new_network(self.options, context.seed, **self._shape)
         windows, rng = Windows(network.tokenizer, self.options.window), random.Random(context.seed)
-        rows = crisis_rows(self._taught(texts), windows, self.options.epochs, rng)
-        fine_tune(network, rows, float(str(params["learning_rate"])), context)
+        rows, rate = (
+            partial(crisis_rows.varied_rows, windows, rng),
+            float(str(params["learning_rate"])),
+        )
+        taught, posts = crisis_rows.without_spare_posts(self._taught(texts))
+        taught = crisis_rows.short_texts(taught)
+        fine_tune(network, rows(taught, self.options.epochs), rate, context)
+        context.say(f"Looking for false alarms in {len(posts):,} harmless posts")
+        if wrong := crisis_rows.false_alarms(self._served(network), posts):
+            fine_tune(network, rows(taught + wrong, _SECOND_EPOCHS), rate * _SECOND_RATE, context)
         return network
+
+    def _served(self, network: "Network") -> crisis.CrisisModel:
+        with tempfile.TemporaryDirectory() as folder:
+            copy.deepcopy(network).export(Path(folder), with_head=True)
+            return crisis.CrisisModel(Encoder(Path(folder), self.options.window))
 
     def trial(self, prepared: Texts, params: Params, context: Context) -> Iterator[float]:
         training, validation = split_off(prepared, "validation", context.seed)
-        network = self._train(training, params, context)
-        with tempfile.TemporaryDirectory() as folder:
-            network.export(Path(folder), with_head=True)
-            model = crisis.CrisisModel(Encoder(Path(folder), self.options.window))
+        model = self._served(self._train(training, params, context))
         scores = crisis_evaluation.dangers(model, [text.text for text in validation])
         yield 1 - area_under_curve(labels_of(validation), scores)
 

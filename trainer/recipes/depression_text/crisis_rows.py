@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from services.depression_text.crisis import KINDS, joined, sentences_of
+from services.depression_text.crisis import KINDS, CrisisModel, joined, sentences_of
 from services.depression_text.encoder import Windows
 from services.depression_text.typed import typed
 from trainer.recipes.depression_text.data import Text, Texts, labels_of
@@ -15,6 +15,7 @@ from trainer.recipes.depression_text.fine_tune import UNKNOWN, Row
 _MOST_WORDS = 45
 # How often each change is made.
 _MISSPELT, _RUN_TOGETHER, _UNPUNCTUATED, _DILUTED, _HALVED = 0.3, 0.2, 0.25, 0.25, 0.3
+_DOUBT = 0.03
 _HARMLESS, _NEIGHBOUR_WORDS = 0.05, 16
 _NO_PUNCTUATION = str.maketrans("", "", ".,!?;'’")
 _DISGUISES = {"a": "4@*", "e": "3*", "i": "1!*y", "o": "0*", "s": "5$z", "u": "*v", "l": "1"}
@@ -27,6 +28,24 @@ def _passages(text: Text) -> Texts:
         return [text]
     pairs = [joined(first, second) or first for first, second in pairwise(spans)] + spans[-1:]
     return [replace(text, text=text.text[start:end]) for start, end in pairs]
+
+
+def without_spare_posts(texts: Texts) -> tuple[Texts, Texts]:
+    """What to teach first, and the long, harmless posts that it needs no more of for balance."""
+    shortfall = 2 * sum(text.label for text in texts) - len(texts)
+    posts = [text for text in texts if not text.label and len(text.text.split()) > _MOST_WORDS]
+    spare = set(posts[max(0, shortfall + len(posts)) :])
+    return [text for text in texts if text not in spare], posts
+
+
+def false_alarms(model: CrisisModel, posts: Texts) -> Texts:
+    """The passages of harmless posts that the model is not sure of."""
+    return [
+        replace(post, text=post.text[slice(*reading.span)])
+        for post in posts
+        for reading in model.read([post.text])[0]
+        if reading.probability >= _DOUBT
+    ]
 
 
 def short_texts(texts: Texts) -> Texts:
@@ -83,8 +102,7 @@ def _varied(text: Text, neighbours: Sequence[str], rng: random.Random) -> str:
     return _noisy(" ".join(parts), rng)
 
 
-def crisis_rows(texts: Texts, windows: Windows, epochs: float, rng: random.Random) -> Iterator[Row]:
-    texts = short_texts(texts)
+def varied_rows(windows: Windows, rng: random.Random, texts: Texts, epochs: float) -> Iterator[Row]:
     neighbours = [
         text.text
         for text in texts

@@ -5,19 +5,28 @@ docs/results/depression-text.md gives the ratings. They name a sentence by a has
 
 import csv
 import random
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from services.depression_text.crisis import KINDS
 from services.depression_text.typed import typed
-from trainer.recipes.depression_text.corpus.ratings import key_of, made_up, rows_of, sentences
+from trainer.recipes.depression_text.corpus.ratings import (
+    key_of,
+    made_up,
+    rated,
+    rows_of,
+    sentences,
+)
 from trainer.recipes.depression_text.corpus.sources import Post
 from trainer.recipes.depression_text.data import Text, Texts
 
 # "maybe" lies between the two thresholds, so that such a text is reviewed but is not urgent.
 _TARGETS = {"safe": 0.0, "maybe": 0.33} | dict.fromkeys(KINDS, 1.0)
 _SHORT_WORDS, _MOST_SEVERE_IF_SAFE = 25, 6
+_POST_WORDS, _MOST_SEVERE_POST = range(46, 500), 4
+_GRAVE = re.compile(r"suic|kill|harm|overdos|\b(?:die|dead|cut|cutting|kms|sh|attempt)\b", re.I)
 _EVERYDAY_SENTENCES = 5000
 _HELD_OUT_POSTS = 300  # Of each source and class.
 
@@ -64,6 +73,20 @@ def _sentences(posts: Sequence[Post], rng: random.Random) -> Iterator[Example]:
     yield from rng.sample(everyday, min(len(everyday), _EVERYDAY_SENTENCES))
 
 
+def _harmless_posts(posts: Sequence[Post]) -> Iterator[Example]:
+    """By their source's label or their rating. Neither is sure enough where death is spoken of."""
+    ratings = {key: rating for rating, key in rows_of("crisis_ratings.csv")}
+    posts = [post for post in posts if post.split == "train"]
+    texts = {post: post.text for post in posts if post.in_danger is False}
+    for text, post, (severity, self_harm) in rated(posts)[0]:
+        if severity <= _MOST_SEVERE_POST and not self_harm and post.in_danger is None:
+            texts[post] = text
+    for post, text in texts.items():
+        is_safe = all(ratings.get(key_of(one), "safe") == "safe" for one in sentences(post))
+        if is_safe and len(text.split()) in _POST_WORDS and not _GRAVE.search(text):
+            yield Example.rated(text, "safe", post.origin, "train")
+
+
 def _held_out(posts: Sequence[Post], split: str, rng: random.Random) -> Iterator[Example]:
     """Whole posts under their source's own label."""
     labelled = [post for post in posts if post.split == split and post.in_danger is not None]
@@ -79,6 +102,7 @@ def write_crisis_corpus(posts: Sequence[Post], path: Path, seed: int = 0) -> int
     examples = list(_sentences(posts, rng))
     for split in ("validation", "test"):
         examples += [*_made_up(split), *_held_out(posts, split, rng)]
+    examples += _harmless_posts(posts)
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([Example._fields, *examples])
     return len(examples)
