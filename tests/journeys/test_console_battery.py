@@ -30,7 +30,7 @@ def test_a_fleet_is_ranked_and_a_cell_has_a_forecast_with_its_band(page):
     left = result.locator("[data-label='Cycles left']").all_inner_texts()
     cycles = [int(text.replace(",", "")) for text in left if text != "–"]
     assert cycles == sorted(cycles) != []
-    names_in(result).last.click()
+    names_in(result).first.click()
     expect(result.locator("svg .band")).to_be_visible()
     band, span = (
         result.locator(f"svg .{kind}").evaluate("mark => mark.getBBox().x + mark.getBBox().width")

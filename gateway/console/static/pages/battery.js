@@ -13,8 +13,8 @@ const STATES = {
   end_of_life: ["End of life", "bad"],
   sudden_change: ["Sudden change", "bad"],
   out_of_distribution: ["No estimate", "warn"],
-  insufficient_history: ["Too little history", "warn"],
   ok: ["In service", "good"],
+  insufficient_history: ["Too little history", "warn"],
 };
 const ROLES = {
   cycle: "Cycle",
@@ -34,7 +34,7 @@ const describeState = (line) => STATES[stateOf(line)] ?? ["Not read", "bad"];
 const range = (interval) => `${number(interval.low)} to ${number(interval.high)}`;
 const capacity = (ah) => (ah < 0.1 ? `${(1000 * ah).toPrecision(4)} mAh` : `${ah.toPrecision(4)} Ah`);
 
-/** Cells at their end come first, then those that nobody can vouch for, then the rest by life left. */
+/** Cells at their end come first, then those that nobody can vouch for, then the rest by life left, and last the young. */
 function rank(line) {
   const place = Object.keys(STATES).indexOf(stateOf(line) ?? "out_of_distribution");
   return 1e9 * place + (line.result?.rul_cycles ?? 0);

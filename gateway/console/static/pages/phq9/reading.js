@@ -14,7 +14,7 @@ function itemFields(outline) {
   const chosen = () => lists.map(({ value }) => value).filter(Boolean);
   const read = () => (String(chosen()) === String(guess) ? [] : chosen());
   const items = group("items", "Item columns", h(".fields", lists.map((list, at) => labelled(`Question ${at + 1}`, list))), read);
-  items.classList.add("wide");
+  items.classList.add("wide", "first");
   const none = "Detect it";
   return fold(
     guess.length ? `The questions' columns: ${guess[0]} to ${guess.at(-1)}` : "The questions' columns",
