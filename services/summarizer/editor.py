@@ -12,6 +12,9 @@ from services.summarizer.selection import Budget, Ratings
 from services.summarizer.sentences import Sentence
 from services.summarizer.words import count_words, terms
 
+# Later in a passage, a long source sentence adds more words than gist.
+REPLACED_AMONG_FIRST = 2
+
 _THEY = frozenset({"they", "their", "mereka"})
 
 
@@ -38,6 +41,8 @@ class Editor:
             if sentence is None or draft.repeats(sentence):
                 continue
             is_replaced = sentence.origin == "replaced"
+            if is_replaced and count >= REPLACED_AMONG_FIRST:
+                continue
             overruns = draft.words - start + count_words(sentence.text) > (share.words or 0)
             if not draft.fits(sentence) or (count and overruns):
                 if is_replaced:

@@ -86,6 +86,11 @@ def test_a_failed_opening_whose_source_cannot_open_gets_another(write):
     assert draft.text().startswith("The town of Marlow Bay")
 
 
+def test_after_two_sentences_an_unfaithful_one_is_dropped(write):
+    draft = write(ScriptedBart(f"{REOPENS} {COST} The ferry will not run after Friday 13."))
+    assert draft.text() == f"{REOPENS} {COST}"
+
+
 def test_without_a_checker_only_an_abridgement_is_kept(write):
     draft = write(ScriptedBart(f"The ferry will run after Friday. {COST}"), checker=None)
     assert draft.text() == f"{FERRY} {COST}"
