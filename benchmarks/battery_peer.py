@@ -1,92 +1,48 @@
-"""The battery model in LitServe, with its networks in torch and all else as Quartet has it.
+"""The battery model in LitServe: the same ONNX file, parser, correction and reply.
 
 Arguments: the port, the largest batch, and the numbers of workers and of HTTP servers.
 """
 
 import sys
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import litserve
-import numpy as np
-import onnx
-import torch
+from fastapi import Request, Response
 
 from core.store import ModelStore
 from services.battery_rul import model
-from services.battery_rul.estimator import Networks
-from services.battery_rul.schemas import PredictRequest
-from trainer.recipes.battery_rul.network import Autoencoder, Ensemble
+from services.battery_rul.queries import PredictRequest, Query
 
 
-def _in_torch(path: Path) -> Networks:
-    graph = onnx.load(path).graph
-    stored = {one.name: onnx.numpy_helper.to_array(one) for one in graph.initializer}
-    lstms = [
-        [stored[name][0] for name in node.input[1:4]]
-        for node in graph.node
-        if node.op_type == "LSTM"
-    ]
-    *encoders, decoder = lstms
-    [readout] = [stored[node.input[1]].T for node in graph.node if node.op_type == "MatMul"]
-    members = []
-    for number, encoder in enumerate(encoders):
-        prefix = f"registered.{number}."
-        state = {n.removeprefix(prefix): one for n, one in stored.items() if n.startswith(prefix)}
-        state |= (
-            _lstm("encoder", *encoder) | _lstm("decoder", *decoder) | {"readout.weight": readout}
-        )
-        (width, inputs), latent = state["head.0.weight"].shape, encoder[1].shape[1]
-        member = Autoencoder(encoder[0].shape[1], inputs - latent, latent, width)
-        member.load_state_dict(
-            {name: torch.tensor(one) for name, one in state.items()}, strict=False
-        )
-        members.append(member)
-    return Ensemble(members).as_networks()
-
-
-def _lstm(name: str, inputs: Any, hidden: Any, biases: Any) -> dict[str, Any]:
-    """ONNX orders the gates input, output, forget, cell; torch has output last."""
-    parts = zip(
-        ("weight_ih", "weight_hh", "bias_ih", "bias_hh"),
-        (inputs, hidden, *np.split(biases, 2)),
-        strict=True,
-    )
-    return {
-        f"{name}.{part}_l0": np.concatenate([np.split(values, 4)[gate] for gate in (0, 2, 3, 1)])
-        for part, values in parts
-    }
+async def _raw_body(request: Request) -> bytes:
+    return await request.body()
 
 
 class Plain(litserve.LitAPI):  # type: ignore[misc]
     def setup(self, device: str) -> None:
-        torch.set_num_threads(1)
         store = ModelStore.from_settings()
         pointer = store.pointer(model.MODEL_NAME)
         assert pointer is not None
-        folder, manifest = store.fetch(model.MODEL_NAME, pointer.version)
-        estimator = replace(
-            model.load(folder, manifest).estimator,
-            specialists=_in_torch(folder / model.SPECIALISTS_FILE),
-            generalists=_in_torch(folder / model.GENERALISTS_FILE),
-        )
-        self.model = model.LifeModel(estimator, manifest.version)
+        self.model = model.load(*store.fetch(model.MODEL_NAME, pointer.version))
 
-    def answer(self, requests: Any) -> list[Any]:
-        replies = self.model.answer([PredictRequest.model_validate(one) for one in requests])
-        return [reply.model_dump(mode="json") for reply in replies]
+    def decode_request(self, request: Request) -> Query:
+        return PredictRequest.model_validate_json(request).query  # type: ignore[arg-type]
 
-    def predict(self, request: Any) -> Any:
-        return self.answer([request])[0]
+    def predict(self, query: Any) -> Any:
+        return self.model.predict([query])[0]
+
+    def encode_response(self, reply: Any) -> Response:
+        return Response(reply.model_dump_json(), media_type="application/json")
 
 
 class Batched(Plain):
-    def predict(self, requests: Any) -> Any:
-        return self.answer(requests)
+    def predict(self, queries: Any) -> Any:
+        return self.model.predict(queries)
 
 
 if __name__ == "__main__":
+    # LitServe would parse the JSON itself, and send its workers a dictionary for each cycle.
+    Request.json = _raw_body  # type: ignore[method-assign, assignment]
     port, batch, workers, servers = map(int, sys.argv[1:])
     api = Batched(max_batch_size=batch, batch_timeout=0.005) if batch > 1 else Plain()
     litserve.LitServer(api, accelerator="cpu", workers_per_device=workers, fast_queue=True).run(

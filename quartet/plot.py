@@ -47,9 +47,10 @@ def _draw_cell(axes: Axes, name: str | None, result: Result) -> None:
         cycles, interval = forecast["cycle"], result["interval"]
         band = f"{interval['level']:.0%} band"
         axes.plot(cycles, forecast["capacity_ah"], color="C1", label="Forecast")
-        axes.fill_between(
-            cycles, forecast["low_ah"], forecast["high_ah"], color="C1", alpha=0.2, lw=0, label=band
+        edges = (
+            forecast[name] + forecast["later"][name] for name in ("cycle", "low_ah", "high_ah")
         )
+        axes.fill_between(*edges, color="C1", alpha=0.2, lw=0, label=band)
         ends = [result["as_of_cycle"] + interval[end] for end in ("low", "high")]
         axes.plot(ends, [result["eol_capacity_ah"]] * 2, "|-", color="C1")
     title = "".join(filter(str.isprintable, name or ""))[:40]
@@ -57,6 +58,8 @@ def _draw_cell(axes: Axes, name: str | None, result: Result) -> None:
 
 
 def _outcome(result: Result) -> str:
+    if result["failed"]:
+        return f"Failed at cycle {result['eol_cycle']:,}"
     if result["status"] == "end_of_life":
         return f"End of life since cycle {result['eol_cycle']:,}"
     if result["rul_cycles"] is None:

@@ -21,8 +21,8 @@ Each service's options (/docs describes them):
   depression-text  text_column, explain, return_text
   summarizer       method, language, max_words, max_sentences, beams,
                    return_text, text_column, focus
-  battery          nominal_capacity_ah, eol_fraction, chemistry, columns,
-                   history
+  battery          nominal_capacity_ah, eol_fraction, eol_relative_to,
+                   same_batch, join, chemistry, columns, history
 """
 
 

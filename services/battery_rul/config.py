@@ -1,40 +1,66 @@
-"""What a model version knows besides its networks. Stored as `life.json`."""
+"""What a model version knows besides its network and its training cells: `life.json`."""
 
 from typing import Literal
 
 from pydantic import BaseModel
 
-LEVEL = 0.9
-FEWEST_CALIBRATION_CELLS = round(LEVEL / (1 - LEVEL))
+# The ends of an interval, in spreads from the estimate.
+Quantiles = tuple[float, float]
 
 
 class Signal(BaseModel):
     name: str
-    low: float  # Outside these bounds the signal is not used.
-    high: float
+    last_cycle: float  # Later values are not read, as training had none.
     logged: bool
+    mean: float  # For its z-score.
+    deviation: float
 
 
-class Group(BaseModel):
-    """A data set: cells of one design from one lab."""
+class Kernel(BaseModel):
+    """The covariance of two cells' errors. A list has a weight for each term, then each signal."""
 
-    name: str
-    chemistries: list[str]
-    cells: int
-    lowest_health: float  # That several of its cells were tested down to.
-    reach: float = 1  # A history within this distance of one of its cells is familiar.
-    quantile: float = 1  # Half the interval, in the networks' own spreads.
-    signals: list[Signal] = []  # Those that its cohorts use.
+    batch: float  # The variance that all cells of a batch share,
+    local: float  # that which only similar ones do,
+    noise: float  # and a cell's own.
+    distant: float  # How fast that grows with the distance.
+    freedom: float  # How many references it takes to show how much a batch scatters.
+    curved: list[float]
+    linear: list[float]
+    slope: list[float]
 
 
-class Config(BaseModel):
-    format_version: Literal[1] = 1
+class Scope(BaseModel):
+    """What can be asked of a version."""
+
     eol_fraction: float
     eol_fractions: tuple[float, float]  # The lowest and the highest that a caller may ask for.
     longest_life: float
-    groups: list[Group]
-    unfamiliar_quantile: float = 1
-    forest_share: float
-    usual_reconstruction_error: float = 1  # 99% of unseen cells' histories stay below it.
-    horizons: dict[str, float] = {}  # The last cycle at which training had each signal in use.
-    signal_scales: dict[str, tuple[float, float]] = {}  # Of those that the LSTM reads.
+    level: float = 0.9  # Of its intervals.
+
+
+class Config(Scope):
+    format_version: Literal[2] = 2
+    campaigns: dict[str, list[str]]  # With the cathodes that each has.
+
+    points: int = 48  # Of a trace.
+    steps: int = 8  # Of the sequence that the LSTM reads.
+    # Further losses of health at which the network gives a life. It is straight between them.
+    drops: list[float] = [
+        0, 0.005, 0.0125, 0.025, 0.045, 0.07, 0.1, 0.135, 0.175, 0.22, 0.28, 0.36, 0.48, 0.8
+    ]  # fmt: skip
+    # Lives are compared as log(remaining / age + this), so that being out by two cycles just
+    # before the end does not count as a large error.
+    offset: float = 0.3
+    signals: list[Signal] = []
+    usual_reconstruction_error: float = 1  # 99% of the histories of labs left out stay below it.
+
+    moments: int = 20  # At which a training cell is replayed,
+    caller_moments: int = 10  # and one of the caller's.
+    neighbours: int = 24
+    usual_terms: int = 10  # The first ones, which every history has. They choose the neighbours.
+    kernel: Kernel
+    similar_within: float = 1  # A history this far from its third nearest cell is half familiar.
+
+    unfamiliar: Quantiles = (-2.3, 2.3)  # A Laplace distribution's, until they are calibrated.
+    familiar: Quantiles = (-2.3, 2.3)  # The same, unless training had no labs to leave out.
+    referenced: Quantiles = (-2.3, 2.3)

@@ -1,128 +1,176 @@
-"""Combines the networks, the forest and the cohorts into one curve with its band.
+"""The three parts in turn: the network, the correction from references, and the interval."""
 
-Specialists learn the training cells as they are. Generalists learn them stretched, shifted and
-mixed with made-up curves, and are calibrated on data sets they never saw. A history gets the
-first kind's answer when it looks like the training cells, and the second's when it does not.
-"""
-
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from services.battery_rul.atlas import Atlas
-from services.battery_rul.cohorts import Cohorts, signal_terms
-from services.battery_rul.config import FEWEST_CALIBRATION_CELLS, Config
-from services.battery_rul.curves import OFFSET, SOFTENING, read_at
-from services.battery_rul.features import CAPACITY_CHANNELS, Features, Singles, describe
-from services.battery_rul.history import Floats
-from services.battery_rul.snapshots import Snapshots
+from services.battery_rul.chemistry import cathodes_in
+from services.battery_rul.config import Config, Scope
+from services.battery_rul.outlook import Network, Outlook, Reading
+from services.battery_rul.queries import Batch, Query
+from services.battery_rul.references import Neighbours, References, krige, remaining
+from services.battery_rul.screening import is_sound_reference
+from services.battery_rul.snapshots import Places, Singles, take_snapshots
+from services.battery_rul.trend import Floats
 
-# From a sequence and a summary to lives and spreads at each drop, and a reconstruction error.
-Networks = Callable[[Singles, Singles], list[Singles]]
-Forest = Callable[[Singles], Singles]
-
-_NEARLY_OVER = 0.1  # A life, over age.
-_STRANGE_REACHES = 1.6  # At this many reaches from the training cells, only generalists answer.
-# On data sets that they never saw, the generalists err by more than their own spreads: most of
-# all for a rough history, as they see only its trend.
-_LEAST_EXTRA, _EXTRA_FOR_ROUGHNESS, _MOST_EXTRA = 0.1, 100, 0.6
+LEVELS = np.arange(30, 106) / 100  # Of health, at which a training cell's life is stored.
+_CHUNK = 64  # Cells whose distances to every reference are held at once.
 
 
-@dataclass(frozen=True, slots=True)
-class Estimates:
-    life: Floats  # Remaining cycles over age, at each drop.
-    spread: Floats  # The specialists' own, before calibration.
-    wide_spread: Floats  # The generalists', with an allowance for a rough history.
-    group: NDArray[np.intp]
-    distance: Floats
-    familiarity: Floats  # From 0 to 1.
-    trust: Floats  # The share of the band that the group's own calibration sets.
-    reconstruction_error: Floats
-    signals_used: list[list[str]]
+class Estimates(NamedTuple):
+    lives: Floats  # The low, expected and high remaining cycles, stacked. NaN for no estimate.
+    health: Floats
+    drops: Floats
+    curves: Floats  # The time to each of `drops`, as a share of the time to the threshold.
+    familiarity: Floats
+    anomaly: Floats
+    signals: list[list[str]]
+    references: list[list[int]]
 
 
-@dataclass(frozen=True)
+class Estimating(Protocol):
+    @property
+    def config(self) -> Scope: ...
+
+    @property
+    def signal_names(self) -> Sequence[str]: ...
+
+    def estimate(self, queries: Sequence[Query], thresholds: Floats) -> Estimates: ...
+
+
+class TrainingCells(NamedTuple):
+    outlook: Outlook
+    lives: Singles  # In cycles, at each of LEVELS. NaN if the test stopped first.
+    campaigns: Places
+
+
+class Corrected(NamedTuple):
+    """Before calibration."""
+
+    centre: Floats
+    spread: Floats
+    familiarity: Floats
+    is_referenced: Floats  # 1 where one of the caller's finished cells counted.
+    signals: Floats  # For each, whether it had a part.
+    references: list[list[int]]
+
+
 class Estimator:
-    config: Config
-    specialists: Networks
-    generalists: Networks
-    forest: Forest
-    atlas: Atlas
-    cohorts: Mapping[int, Cohorts]  # By group.
+    def __init__(self, config: Config, network: Network, cells: TrainingCells) -> None:
+        self.config, self.network, self.cells = config, network, cells
+        self.signal_names = [signal.name for signal in config.signals]
+        self._cathodes = [set(names) for names in config.campaigns.values()]
+        self.training_references = lru_cache(maxsize=16)(self._training_references)
 
-    def estimate(
-        self,
-        snapshots: Snapshots,
-        possible: NDArray[np.bool_] | None = None,
-        thresholds: Floats | float = 1,
-    ) -> Estimates:
-        """`possible[history, group]` is false where a stated chemistry rules that group out."""
-        features = describe(snapshots, self.config.signal_scales)
-        group, distance = self.atlas.nearest(features)
-        facts = [(one.reach, one.cells, one.lowest_health) for one in self.config.groups]
-        reach, cells, lowest_health = np.array(facts)[group].T
-        familiarity = ((_STRANGE_REACHES - distance / reach) / (_STRANGE_REACHES - 1)).clip(0, 1)
-        if possible is not None:
-            familiarity *= possible[np.arange(len(group)), group]
-        trust = familiarity * (cells >= FEWEST_CALIBRATION_CELLS) * (thresholds >= lowest_health)
-
-        life, spread, error = (
-            output.astype(float) for output in self.specialists(features.sequence, features.summary)
-        )
-        signals_used = self._refine(life, snapshots, features, np.where(familiarity > 0, group, -1))
-        wide_spread = spread.copy()
-        if len(rows := (trust < 1).nonzero()[0]):
-            sequence = features.sequence[rows, :, :CAPACITY_CHANNELS]
-            wide_life, wide_spread[rows], _ = self.generalists(sequence, features.summary[rows])
-            extra = _LEAST_EXTRA + _EXTRA_FOR_ROUGHNESS * snapshots.roughness[rows, None]
-            wide_spread[rows] += np.minimum(extra, _MOST_EXTRA)
-            share = familiarity[rows, None]
-            life[rows] = life[rows] ** share * wide_life ** (1 - share)
+    def estimate(self, queries: Sequence[Query], thresholds: Floats) -> Estimates:
+        config = self.config
+        snapshots = take_snapshots([query.history for query in queries], config)
+        outlook = Outlook.of(self.network, snapshots)
+        reading = outlook.at(thresholds, config)
+        found = self.correct(queries, thresholds, reading)
+        # Split conformal quantiles (Lei et al. 2018, JASA 113(523), sections 2.2 and 5.2).
+        alone = np.multiply.outer(config.familiar, found.familiarity)
+        alone += np.multiply.outer(config.unfamiliar, 1 - found.familiarity)
+        low, high = np.where(found.is_referenced, np.array(config.referenced)[:, None], alone)
+        ends = found.centre + np.array([low, 0 * low, high]) * found.spread
+        plain = np.maximum(np.exp(reading.centre) - config.offset, 1e-6)
         return Estimates(
-            life, spread, wide_spread, group, distance, familiarity, trust, error, signals_used
+            np.maximum(np.exp(ends) - config.offset, 0) * outlook.age,
+            outlook.health.astype(float),
+            np.array(config.drops),
+            outlook.lives / plain[:, None],
+            found.familiarity,
+            outlook.reconstruction_error.astype(float) / config.usual_reconstruction_error,
+            [[self.signal_names[at] for at in row.nonzero()[0]] for row in found.signals],
+            found.references,
         )
 
-    def half_widths(self, estimates: Estimates) -> Floats:
-        """Of the band, in soft logs."""
-        trust = estimates.trust
-        quantile = np.array([one.quantile for one in self.config.groups])[estimates.group]
-        narrow = (trust * quantile)[:, None] * estimates.spread
-        wide = self.config.unfamiliar_quantile * estimates.wide_spread
-        widths: Floats = narrow + (1 - trust)[:, None] * wide
-        return widths
+    def correct(self, queries: Sequence[Query], thresholds: Floats, reading: Reading) -> Corrected:
+        config, count = self.config, len(queries)
+        shift, familiarity, is_referenced = np.zeros((3, count))
+        spread, signals = reading.spread.copy(), np.zeros((count, len(config.signals)))
+        used: list[list[int]] = [[] for _ in queries]
 
-    def _refine(
-        self, curves: Floats, snapshots: Snapshots, features: Features, group: NDArray[np.intp]
-    ) -> list[list[str]]:
-        """Stretch the curves to meet the forest and the cohorts at the model's own threshold."""
-        life = read_at(curves, snapshots.health - self.config.eol_fraction)
-        from_forest = np.maximum(np.exp(self.forest(features.summary)) - OFFSET, 0)
-        # Trees are too coarse for the last few cycles.
-        share = self.config.forest_share * life / (life + _NEARLY_OVER)
-        refined = life + share * (from_forest - life)
-        used: list[list[str]] = [[] for _ in group]
-        for name in self.config.signal_scales.keys() & snapshots.tracks.keys():
-            for row in np.flatnonzero(~np.isnan(snapshots.tracks[name][:, -1]) & (group >= 0)):
-                used[row].append(name)
-        for number in self.cohorts.keys() & set(group.tolist()):
-            rows, signals = (group == number).nonzero()[0], self.config.groups[number].signals
-            some, before = snapshots.take(rows), refined[rows]
-            terms = signal_terms(signals, some)
-            totals = np.log((1 + before) * some.age)
-            shift, heard = self.cohorts[number].adjust(totals, some, features.summary[rows], terms)
-            # A total life is too coarse for the last few cycles, too.
-            change = (1 + before) * np.expm1(shift) * before / (before + _NEARLY_OVER)
-            refined[rows] = np.maximum(before + change, before / 3)
-            for place, column in zip(*heard.nonzero(), strict=True):
-                used[rows[place]].append(signals[column].name)
-        curves *= ((refined + 1e-9) / (life + 1e-9))[:, None]
-        return used
+        def note_signals(rows: Places, near: Neighbours, share: Floats | float) -> None:
+            offsets = near.offsets[..., reading.terms.shape[1] - len(config.signals) :]
+            signals[rows, : offsets.shape[2]] += (offsets.any(axis=1).T * share).T > 0.1
+
+        levels = np.abs(thresholds[:, None] - LEVELS).argmin(axis=1).tolist()
+        for level, rows in _grouped(levels):
+            training = self.training_references(level).correct(reading.take(rows))
+            # Being near the training cells moves the estimate, but never narrows its interval.
+            familiarity[rows] = self._familiarity([queries[at] for at in rows], training.neighbours)
+            shift[rows] = familiarity[rows] * training.shift
+            note_signals(rows, training.neighbours, familiarity[rows])
+
+        for batch, rows in _grouped([query.batch for query in queries]):
+            numbers, references = self._prepare(batch, queries[rows[0]])
+            if references is None:
+                continue
+            places = {number: at for at, number in enumerate(numbers)}
+            itself = np.array([places.get(queries[at].number, -1) for at in rows])
+            own, weight, narrowed, near = references.correct(reading.take(rows), itself)
+            shift[rows] = own + shift[rows] * (1 - weight.clip(0, 1))
+            if ((near.doubt > 0) & (near.cells >= 0)).any():
+                # The running cells' lives are estimates, whose errors do not average out.
+                finished = near._replace(doubt=np.where(near.doubt > 0, 1e6, 0))
+                narrowed = krige(np, config.kernel, finished, reading.spread[rows])[2]
+            is_referenced[rows] = (near.doubt == 0).any(axis=1)
+            spread[rows] = np.where(is_referenced[rows], narrowed, spread[rows])
+            note_signals(rows, near, 1)
+            ranked = np.take_along_axis(near.cells, near.distances.argsort(axis=1), axis=1)
+            for at, cells in zip(rows, ranked.tolist(), strict=True):
+                used[at] = [numbers[cell] for cell in cells if cell >= 0]
+
+        centre = np.log(remaining(reading.centre, shift, config) + config.offset)
+        return Corrected(centre, spread, familiarity, is_referenced, signals, used)
+
+    def _training_references(self, level: int) -> References:
+        outlook, lives, campaigns = self.cells
+        thresholds = np.full(len(lives), LEVELS[level])
+        return References(
+            outlook, lives[:, level].astype(float), thresholds, campaigns, self.config
+        )
+
+    def _familiarity(self, queries: Sequence[Query], near: Neighbours) -> Floats:
+        """From 0 to 1. A stated chemistry that the nearest campaign lacks rules it out."""
+        familiarity: Floats = 1 / (1 + (near.third_distance / self.config.similar_within) ** 4)
+        for at, query in enumerate(queries):
+            if stated := cathodes_in(query.history.chemistry):
+                known = self._cathodes[self.cells.campaigns[near.cells[at].max()]]
+                familiarity[at] *= not known or stated <= known
+        return familiarity
+
+    def _prepare(self, batch: Batch, query: Query) -> tuple[list[int], References | None]:
+        """The numbers of the batch's sound cells, and those cells replayed."""
+        if batch.prepared is None:
+            sound = {
+                number: (history, threshold)
+                for number, history in batch.histories.items()
+                for threshold in [query.threshold_of(history, self.config.eol_fraction)]
+                if is_sound_reference(history, threshold)
+            }
+            batch.prepared = [], None
+            if sound:
+                histories, thresholds = zip(*sound.values(), strict=True)
+                cells = References.of(histories, np.array(thresholds), self.network, self.config)
+                batch.prepared = list(sound), cells
+        prepared: tuple[list[int], References | None] = batch.prepared
+        return prepared
 
 
-def band(life: Floats, half_width: Floats) -> Floats:
-    """The low, middle and high lives, stacked."""
-    factor = np.exp(half_width)
-    soft = life + SOFTENING
-    return np.array([np.maximum(soft / factor - SOFTENING, 0), life, soft * factor - SOFTENING])
+Key = TypeVar("Key")
+
+
+def _grouped(keys: Sequence[Key | None]) -> Iterator[tuple[Key, Places]]:
+    """The places of each key but None, a chunk at a time."""
+    places = defaultdict(list)
+    for at, key in enumerate(keys):
+        if key is not None:
+            places[key].append(at)
+    for key, rows in places.items():
+        for first in range(0, len(rows), _CHUNK):
+            yield key, np.array(rows[first : first + _CHUNK])

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Problem
-
-Floats = NDArray[np.float64]
+from services.battery_rul.trend import Floats, middle, trend_of
 
 CAPACITY = "discharge_capacity_ah"
 MAX_READINGS = 50_000
@@ -16,9 +16,10 @@ MAX_CYCLE = 1_000_000
 MAX_VALUE = 1e12
 # Mixing Ah and mAh is out by 1,000. No cell is out by this much in either direction.
 _UNIT_MISMATCH = 200
+_ODD_FIRST_READING = 0.03
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class History:
     cycles: Floats
     health: Floats  # Discharge capacity over nominal.
@@ -27,6 +28,24 @@ class History:
     chemistry: str | None = None
     empty_cycles: int = 0  # Left out because they have no discharge.
     dead_cycles: int = 0  # Those of them that came last, and measured zero.
+    last_cycle: float = 0  # The last of those.
+
+    @cached_property
+    def trend(self) -> Floats:
+        return trend_of(self.cycles, self.health)
+
+    @property
+    def fade(self) -> float:
+        return float(self.trend.max() - self.trend[-1])
+
+    @property
+    def first_health(self) -> float:
+        """The first reading's, unless that was a partial or a formation cycle."""
+        usual = middle(self.health[:5]) if self.cycles[:5][-1] - self.cycles[0] < 10 else None
+        first = float(self.health[0])
+        if usual is None:
+            return max(first, float(self.trend[0]))
+        return first if abs(first - usual) < _ODD_FIRST_READING else usual
 
     def until(self, cycle: float) -> "History":
         """What was known at the end of that cycle."""
@@ -43,18 +62,19 @@ def build_history(
     nominal_ah: float,
     signals: Mapping[str, Floats],
     chemistry: str | None = None,
-    pointer: str = "/cycles",
+    pointers: tuple[str, str] = ("/cycles", "/nominal_capacity_ah"),
 ) -> History:
     """Sort the readings, and drop repeated rows and cycles without a discharge."""
+    pointer, nominal_pointer = pointers
     kept = (capacity_ah > 0).nonzero()[0]
     empty_cycles = len(cycles) - len(kept)
     if not len(kept):
         detail = "No cycle has a discharge, so there is no capacity to read."
         raise Problem(422, "no_discharge", detail, pointer)
-    dead_cycles = 0
+    dead = cycles[:0]
     if empty_cycles or (cycles[1:] <= cycles[:-1]).any():
         kept = _in_order(cycles, capacity_ah, kept, pointer)
-        dead_cycles = int(np.count_nonzero((capacity_ah == 0) & (cycles > cycles[kept[-1]])))
+        dead = np.unique(cycles[(capacity_ah == 0) & (cycles > cycles[kept[-1]])])
         cycles, capacity_ah = cycles[kept], capacity_ah[kept]
         signals = {name: values[kept] for name, values in signals.items()}
     health = capacity_ah / nominal_ah
@@ -63,8 +83,9 @@ def build_history(
             "The capacities and the nominal capacity are hundreds of times apart. "
             "One of them is probably in mAh: give both in Ah."
         )
-        raise Problem(422, "capacity_unit", detail, "/nominal_capacity_ah")
-    return History(cycles, health, nominal_ah, signals, chemistry, empty_cycles, dead_cycles)
+        raise Problem(422, "capacity_unit", detail, nominal_pointer)
+    last = dead[-1] if len(dead) else 0
+    return History(cycles, health, nominal_ah, signals, chemistry, empty_cycles, len(dead), last)
 
 
 def _in_order(
@@ -75,7 +96,8 @@ def _in_order(
     if (np.diff(capacity_ah[rows])[repeats] != 0).any():
         detail = (
             "A cycle number occurs twice with different capacities. "
-            "Give each cell its own id, and number its cycles without restarting."
+            "Name the column that tells cells apart with `id_column`, "
+            "and number each cell's cycles without restarting."
         )
         raise Problem(422, "repeated_cycle", detail, pointer)
     return np.delete(rows, np.flatnonzero(repeats) + 1)

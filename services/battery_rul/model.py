@@ -1,7 +1,6 @@
-"""A model version: from histories to predictions."""
+"""A model version: from queries to replies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,45 +8,31 @@ import numpy as np
 
 from core.errors import Problem
 from core.manifest import BrokenModel, Manifest
+from core.schemas import Notice
 from core.sessions import open_session
-from services.battery_rul import notices, screening
-from services.battery_rul.atlas import Atlas
-from services.battery_rul.chemistry import cathodes_in
-from services.battery_rul.cohorts import Cohorts
-from services.battery_rul.config import LEVEL, Config
-from services.battery_rul.curves import read_at
-from services.battery_rul.estimator import Estimates, Estimator, Networks, band
+from services.battery_rul import legacy, notices, screening
+from services.battery_rul.config import Config
+from services.battery_rul.estimator import Estimating, Estimator, TrainingCells
 from services.battery_rul.forecast import forecasts
-from services.battery_rul.history import CAPACITY, Floats, History
-from services.battery_rul.queries import Query, read_request
-from services.battery_rul.schemas import Forecast, Interval, PredictReply, PredictRequest, Series
-from services.battery_rul.smoothing import trends_of
-from services.battery_rul.snapshots import take_snapshots
+from services.battery_rul.history import CAPACITY, History
+from services.battery_rul.outlook import Outlook
+from services.battery_rul.queries import PredictRequest, Query
+from services.battery_rul.schemas import Interval, Measured, PredictReply
+from services.battery_rul.trend import crossings, middle
 
 MODEL_NAME = "battery/life"
-KIND = "lstm-autoencoder"
+KIND = "lstm-autoencoder-with-references"
 CONFIG_FILE = "life.json"
-ATLAS_FILE = "atlas.npz"
-COHORTS_FILE = "cohorts-{}.npz"  # With the number of the group.
-SPECIALISTS_FILE = "specialists.onnx"
-GENERALISTS_FILE = "generalists.onnx"
-FOREST_FILE = "forest.onnx"
+NETWORK_FILE = "network.onnx"
+CELLS_FILE = "cells.npz"
 
 _MAX_LIVES = 5  # Times the longest life in training.
-
-
-@dataclass(frozen=True, slots=True)
-class _Case:
-    history: History
-    trend: Floats
-    reply: PredictReply
+_FAMILIAR = 0.5
 
 
 class LifeModel:
-    def __init__(self, estimator: Estimator, version: str) -> None:
-        self.estimator = estimator
-        self.config = estimator.config
-        self._version = version
+    def __init__(self, estimator: Estimating, version: str) -> None:
+        self.estimator, self.config, self._version = estimator, estimator.config, version
 
     def check_threshold(self, eol_fraction: float | None) -> None:
         low, high = self.config.eol_fractions
@@ -56,134 +41,119 @@ class LifeModel:
             raise Problem(422, "unsupported_threshold", detail, "/eol_fraction")
 
     def predict(self, queries: Sequence[Query]) -> list[PredictReply]:
-        trends = trends_of([query.history for query in queries])
-        cases = list(map(self._screen, queries, trends))
-        if waiting := [case for case in cases if case.reply.status == "ok"]:
-            self._estimate(waiting)
-        return [case.reply for case in cases]
-
-    def answer(self, requests: Sequence[PredictRequest]) -> list[PredictReply]:
-        return self.predict([read_request(one, self.config.horizons) for one in requests])
+        thresholds = [one.threshold_of(one.history, self.config.eol_fraction) for one in queries]
+        replies = list(map(self._screen, queries, thresholds))
+        cases = zip(queries, thresholds, replies, strict=True)
+        if waiting := [case for case in cases if case[2].status == "ok"]:
+            self._estimate(*zip(*waiting, strict=True))
+        return replies
 
     def probe(self, sample: Any) -> Any:
-        history = read_request(PredictRequest.model_validate(sample), ()).history
-        snapshots = take_snapshots([history], trends_of([history]), {})
-        estimates = self.estimator.estimate(snapshots)
-        return {"life": estimates.life[0].tolist(), "spread": estimates.wide_spread[0].tolist()}
+        query = PredictRequest.model_validate(sample).query
+        if isinstance(self.estimator, legacy.Estimator):
+            return self.estimator.probe(query.history)
+        threshold = np.array([self.config.eol_fraction])
+        return self.estimator.estimate([query], threshold).lives[:, 0].tolist()
 
-    def _screen(self, query: Query, trend: Floats) -> _Case:
-        self.check_threshold(query.eol_fraction)
-        history, threshold = query.history, query.eol_fraction or self.config.eol_fraction
-        cycles = history.cycles
+    def _screen(self, query: Query, threshold: float) -> PredictReply:
+        history = query.history
+        cycles, health = history.cycles, float(history.trend[-1])
+        verdict = screening.screen(history, threshold)
+        if not query.knows_nominal and query.eol_relative_to == "nominal":
+            verdict = screening.TOO_SHORT
+        # The trend discounts the last readings, which a step or a failure has proved true.
+        if verdict is screening.NO_RECENT_DISCHARGE:
+            health = 0
+        elif verdict is screening.COLLAPSED or verdict is screening.SUDDEN_CHANGE:
+            health = middle(history.health[-3:])
+        has_threshold = query.knows_nominal or query.eol_relative_to == "first"
+        last = 0 if history.dead_cycles and not health else float(history.health[-1])
         reply = PredictReply(
             model_version=self._version,
             status="ok",
-            signals_used=[],
-            as_of_cycle=int(cycles[-1]),
-            soh=round(float(trend[-1]), 4),
-            last_capacity_ah=round(float(history.health[-1]) * history.nominal_ah, 12),
-            eol_fraction=threshold,
-            eol_capacity_ah=round(threshold * history.nominal_ah, 12),
-            warnings=[*query.warnings, *notices.about_readings(history, trend)],
+            as_of_cycle=int(cycles[-1] if health else history.last_cycle),
+            soh=round(health, 4) if query.knows_nominal else None,
+            last_capacity_ah=round(last * history.nominal_ah, 12),
+            nominal_capacity_ah=history.nominal_ah if query.knows_nominal else None,
+            eol_relative_to=query.eol_relative_to,
+            eol_fraction=query.eol_fraction or self.config.eol_fraction,
+            eol_capacity_ah=round(threshold * history.nominal_ah, 12) if has_threshold else None,
+            warnings=[*query.warnings, *notices.about_readings(history, health)],
+            history=_measured(history) if query.echo_history else None,
         )
-        if query.echo_history:
-            capacity = (history.health * history.nominal_ah).round(12)
-            reply.history = Series(cycle=cycles.astype(int).tolist(), capacity_ah=capacity.tolist())
-        if not query.knows_nominal:
-            reply.soh = reply.eol_capacity_ah = None
-            verdict: screening.Verdict | None = screening.TOO_SHORT
-        else:
-            verdict = screening.screen(history, trend, threshold)
-        if verdict is screening.END_OF_LIFE:
+        if verdict and verdict.status == "end_of_life":
             reply.status, reply.rul_cycles = verdict.status, 0
-            reply.interval = Interval(low=0, high=0, level=LEVEL)
-            reply.eol_cycle = screening.crossing_cycle(cycles, trend, threshold)
-            if screening.crossed_in_one_step(cycles, trend, reply.eol_cycle):
-                reply.warnings.append(notices.SUDDEN_CROSSING)
-        elif verdict:
-            _refuse(reply, verdict)
-        return _Case(history, trend, reply)
+            reply.interval = Interval(low=0, high=0, level=self.config.level)
+            reply.failed = verdict is not screening.END_OF_LIFE
+            curve = history.health if reply.failed else history.trend
+            crossing = crossings(cycles, curve, np.array([threshold]))[0]
+            reply.eol_cycle = int(np.ceil(np.fmin(crossing, cycles[-1] + 1)))
+        if verdict and verdict is not screening.END_OF_LIFE:
+            _give_reason(reply, verdict)
+        return reply
 
-    def _estimate(self, cases: list[_Case]) -> None:
-        histories, groups = [case.history for case in cases], self.config.groups
-        snapshots = take_snapshots(histories, [case.trend for case in cases], self.config.horizons)
-        stated = [cathodes_in(history.chemistry) for history in histories]
-        possible = [
-            [not group.chemistries or cathodes.issubset(group.chemistries) for group in groups]
-            for cathodes in stated
-        ]
-        thresholds = np.array([case.reply.eol_fraction for case in cases])
-        estimates = self.estimator.estimate(snapshots, np.array(possible), thresholds)
-        half_widths = self.estimator.half_widths(estimates)
-        drops = snapshots.health - thresholds
-        ends = band(*read_at(np.array([estimates.life, half_widths]), drops)) * snapshots.age
-        # Zero is kept for a crossing that has been seen to last.
-        life = np.maximum(ends[1].round(), 1)
-        low, high = np.minimum(ends[0].round(), life - 1), np.maximum(ends[2].round(), life + 1)
-        times = band(estimates.life, half_widths) * snapshots.age[:, None]
-        nominal = np.array([history.nominal_ah for history in histories])
-        curves = forecasts(snapshots.age, life, snapshots.health, drops, nominal, times)
-        cycles = np.array([low, life, high]).T.astype(int).tolist()
-        for row, case in enumerate(cases):
-            self._conclude(case, estimates, row, cycles[row], curves[row])
-
-    def _conclude(
-        self, case: _Case, estimates: Estimates, row: int, cycles: list[int], forecast: Forecast
+    def _estimate(
+        self, queries: Sequence[Query], thresholds: Sequence[float], replies: Sequence[PredictReply]
     ) -> None:
-        """Fill in the estimate, unless the history turns out to be too strange for one."""
-        reply, (low, life, high) = case.reply, cycles
-        error = estimates.reconstruction_error[row] / self.config.usual_reconstruction_error
-        reply.anomaly_score = round(float(error), 3)
-        reply.familiarity = round(float(estimates.familiarity[row]), 2)
-        verdict = (
-            None
-            if reply.familiarity >= notices.FAMILIAR
-            else screening.screen_unfamiliar(case.history, case.trend)
-        )
-        if not verdict and reply.as_of_cycle + life > _MAX_LIVES * self.config.longest_life:
-            verdict = screening.TOO_LONG_LIVED
-        if verdict:
-            _refuse(reply, verdict)
-            return
-        reply.rul_cycles, reply.eol_cycle = life, reply.as_of_cycle + life
-        reply.interval, reply.forecast = Interval(low=low, high=high, level=LEVEL), forecast
-        reply.signals_used = [CAPACITY, *sorted(estimates.signals_used[row])]
-        group = self.config.groups[estimates.group[row]]
-        reply.warnings += notices.about_estimate(reply, case.history, group)
+        found = self.estimator.estimate(queries, np.array(thresholds))
+        low, life, high = np.nan_to_num(found.lives).round()
+        life = np.maximum(life, 1)  # Zero is kept for a crossing that has been seen to last.
+        ends = np.array([np.minimum(low, life - 1), life, np.maximum(high, life + 1)])
+        facts = [(one.history.cycles[-1], one.history.nominal_ah) for one in queries]
+        age, nominal_ah = np.array(facts).T
+        curves = forecasts(found, ends, age, np.array(thresholds), nominal_ah)
+        for row, (low, life, high) in enumerate(ends.T.astype(int).tolist()):
+            query, reply = queries[row], replies[row]
+            reply.anomaly_score = round(float(found.anomaly[row]), 3)
+            reply.familiarity = round(float(found.familiarity[row]), 2)
+            has_peers = reply.familiarity >= _FAMILIAR or found.references[row]
+            if np.isnan(found.lives[1, row]):
+                _give_reason(reply, legacy.TOO_LITTLE)
+            elif not has_peers and screening.is_too_young(query.history):
+                _give_reason(reply, screening.NO_FADE)
+            elif reply.as_of_cycle + life > _MAX_LIVES * self.config.longest_life:
+                _give_reason(reply, screening.TOO_LONG_LIVED)
+            else:
+                reply.rul_cycles, reply.eol_cycle = life, reply.as_of_cycle + life
+                reply.interval = Interval(low=low, high=high, level=self.config.level)
+                reply.forecast, reply.references_used = curves[row], found.references[row]
+                reply.signals_used = [CAPACITY, *sorted(found.signals[row])]
+                reply.warnings += notices.about_estimate(reply, query, thresholds[row])
 
 
-def _refuse(reply: PredictReply, verdict: screening.Verdict) -> None:
+def _give_reason(reply: PredictReply, verdict: screening.Verdict) -> None:
     reply.status = verdict.status
-    reply.reason = notices.of_verdict(verdict)
+    reply.reason = Notice(code=verdict.code, message=verdict.message)
     reply.warnings.append(reply.reason)
     if verdict is screening.ABOVE_NOMINAL:
         reply.soh = None
 
 
-def _networks(path: Path) -> Networks:
-    session = open_session(path, threads=1)
-    return lambda sequence, summary: session.run(None, {"sequence": sequence, "summary": summary})
+def _measured(history: History) -> Measured:
+    return Measured(
+        cycle=history.cycles.astype(int).tolist(),
+        capacity_ah=(history.health * history.nominal_ah).round(12).tolist(),
+        signals={
+            name: [value if value == value else None for value in values.tolist()]
+            for name, values in history.signals.items()
+        },
+    )
 
 
 def load(folder: Path, manifest: Manifest) -> LifeModel:
+    if manifest.kind == legacy.KIND:
+        return LifeModel(legacy.Estimator(folder), manifest.version)
     if manifest.kind != KIND:
-        raise BrokenModel(
-            detail=f"This release cannot run a battery model of kind {manifest.kind}."
-        )
-    forest = open_session(folder / FOREST_FILE, threads=1)
-    with np.load(folder / ATLAS_FILE) as stored:
-        atlas = Atlas(stored["points"].astype(np.float32), stored["groups"].astype(np.intp))
-    config, cohorts = Config.model_validate_json((folder / CONFIG_FILE).read_bytes()), {}
-    for number in range(len(config.groups)):
-        if (path := folder / COHORTS_FILE.format(number)).exists():
-            with np.load(path) as stored:
-                cohorts[number] = Cohorts.from_arrays(stored)
+        detail = f"This release cannot run a battery model of kind {manifest.kind}."
+        raise BrokenModel(detail=detail)
+    session = open_session(folder / NETWORK_FILE, threads=1)
+    inputs = [one.name for one in session.get_inputs()]
+    with np.load(folder / CELLS_FILE) as stored:
+        outlook = Outlook(*(stored[name].astype(np.float32) for name in Outlook._fields))
+        cells = TrainingCells(outlook, stored["crossings"], stored["campaigns"])
     estimator = Estimator(
-        config,
-        _networks(folder / SPECIALISTS_FILE),
-        _networks(folder / GENERALISTS_FILE),
-        lambda summary: forest.run(None, {"summary": summary})[0][:, 0],
-        atlas,
-        cohorts,
+        Config.model_validate_json((folder / CONFIG_FILE).read_bytes()),
+        lambda snapshots: session.run(None, {name: getattr(snapshots, name) for name in inputs}),
+        cells,
     )
     return LifeModel(estimator, manifest.version)

@@ -3,29 +3,21 @@
 from collections.abc import Iterator
 
 from core.schemas import Notice
-from services.battery_rul.config import FEWEST_CALIBRATION_CELLS, Group
-from services.battery_rul.history import Floats, History
+from services.battery_rul.history import History
+from services.battery_rul.queries import Query
 from services.battery_rul.schemas import Prediction
-from services.battery_rul.screening import Verdict
+from services.battery_rul.screening import VISIBLE_FADE
 
-FAMILIAR = 0.5
 _OUTLYING = 0.02
 
-SUDDEN_CROSSING = Notice(
-    code="sudden_crossing",
-    message="Capacity crossed the threshold in one step. Check that the test conditions held.",
-)
 
-
-def of_verdict(verdict: Verdict) -> Notice:
-    return Notice(code=verdict.code, message=verdict.message)
-
-
-def about_readings(history: History, trend: Floats) -> Iterator[Notice]:
+def about_readings(history: History, health: float) -> Iterator[Notice]:
     if history.empty_cycles:
         message = f"Cycles without a discharge were left out: {history.empty_cycles}."
+        if history.dead_cycles:
+            message += " The latest is one of them: check the cell and its channel."
         yield Notice(code="empty_cycles", message=message)
-    if abs(history.health[-1] - trend[-1]) > _OUTLYING:
+    if abs(history.health[-1] - health) > _OUTLYING and not history.dead_cycles:
         message = (
             "The last reading is far from the trend, and was taken for a dip, a check-up or a "
             "recovery. If it lasts, the answer will change."
@@ -33,22 +25,24 @@ def about_readings(history: History, trend: Floats) -> Iterator[Notice]:
         yield Notice(code="last_reading_outlying", message=message)
 
 
-def about_estimate(reply: Prediction, history: History, nearest: Group) -> Iterator[Notice]:
-    if (reply.familiarity or 0) < FAMILIAR:
-        message = (
-            "This cell is unlike the training cells. The estimate rests on the shape of its fade, "
-            "and has the wider interval that held on data sets left out of training."
-        )
-        yield Notice(code="unfamiliar_cell", message=message)
-    elif reply.eol_fraction < nearest.lowest_health:
-        message = "Similar training cells were not tested down to this threshold."
-        yield Notice(code="threshold_extrapolated", message=f"{message} The interval is wider.")
-    if reply.familiarity and nearest.cells < FEWEST_CALIBRATION_CELLS:
-        message = "Too few training cells are like this one to calibrate on. The interval is wider."
-        yield Notice(code="few_calibration_cells", message=message)
-    if (reply.soh or 0) <= reply.eol_fraction:
+def about_estimate(reply: Prediction, query: Query, threshold: float) -> Iterator[Notice]:
+    history = query.history
+    if (reply.anomaly_score or 0) > 1:
+        message = "The history has a shape that few cells have. Check it before relying on this."
+        yield Notice(code="unusual_history", message=message)
+    if history.fade < VISIBLE_FADE and not reply.references_used:
+        message = "The cell has barely begun to fade, so it may well outlive the interval."
+        yield Notice(code="little_fade", message=message)
+    if history.trend[-1] <= threshold:
         message = "Capacity has reached the threshold, but has not yet stayed below it."
         yield Notice(code="at_threshold", message=message)
-    if unused := sorted(history.signals.keys() - set(reply.signals_used)):
-        message = f"Not used for this cell: {', '.join(unused)}."
+    if query.batch and not reply.references_used:
+        message = (
+            "No reference counted. One must start above the threshold and age without a fault, "
+            "to its end or well past this cell's stage. An older release's model uses none."
+        )
+        yield Notice(code="references_unused", message=message)
+    # A file's signals were not chosen by the caller, so only a request's are named.
+    if not query.is_from_file and (unused := history.signals.keys() - set(reply.signals_used)):
+        message = f"Not used for this cell: {', '.join(sorted(unused))}."
         yield Notice(code="signals_unused", message=message)

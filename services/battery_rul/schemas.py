@@ -1,17 +1,11 @@
-"""The battery service's request and reply."""
+"""The battery service's reply, and the options that its two routes share."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from operator import itemgetter
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
-from typing_extensions import TypedDict
+from pydantic import BaseModel, Field
 
-from core.schemas import ModelReply, ModelRequest, Notice, Outcome, Reply
-from services.battery_rul.history import CAPACITY, MAX_CYCLE, MAX_READINGS, MAX_VALUE, Floats
-from services.battery_rul.plain import read_plain
+from core.schemas import ModelReply, Notice, Outcome, Reply
 from services.battery_rul.screening import Status
 
 NominalAh = Annotated[float, Field(ge=1e-9, le=1e6, description="The rated capacity, in Ah.")]
@@ -20,23 +14,15 @@ EolFraction = Annotated[
     Field(
         gt=0,
         lt=1,
-        description="End of life as a share of nominal. The default model takes 0.7 to 0.9, "
+        description="End of life as a share of capacity. The default model takes 0.5 to 0.9, "
         "and uses 0.8 if this is left out.",
     ),
 ]
+Basis = Literal["nominal", "first"]
+EolBasis = Annotated[
+    Basis, Field(description="What `eol_fraction` is a share of: `first` is the first capacity.")
+]
 Chemistry = Annotated[str, Field(max_length=100, description="Such as LFP, NMC, NCA or LCO.")]
-_SignalValue = Annotated[float, Field(ge=-MAX_VALUE, le=MAX_VALUE)] | None
-
-
-# A typed dict, as a model for each of thousands of cycles would cost more than the prediction.
-class Cycle(TypedDict, extra_items=_SignalValue):  # type: ignore[call-arg]
-    """Further fields are signals. Their names end in a unit, as `internal_resistance_ohm` does."""
-
-    __pydantic_config__ = ConfigDict(strict=True, allow_inf_nan=False)  # type: ignore[misc]
-
-    cycle: Annotated[float, Field(ge=0, le=MAX_CYCLE, description="Counted from new.")]
-    discharge_capacity_ah: Annotated[float, Field(ge=0, le=MAX_VALUE)] | None
-
 
 EXAMPLE: dict[str, Any] = {
     "nominal_capacity_ah": 2.5,
@@ -46,37 +32,6 @@ EXAMPLE: dict[str, Any] = {
         for cycle in (1, *range(25, 276, 25))
     ],
 }
-
-
-class PredictRequest(ModelRequest):
-    model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
-
-    nominal_capacity_ah: NominalAh
-    cycles: list[Cycle] = Field(min_length=1, max_length=MAX_READINGS, fail_fast=True)
-    chemistry: Chemistry | None = None
-    eol_fraction: EolFraction | None = None
-
-    # When this is set, `cycles` holds only the first reading.
-    _plain: Floats | None = PrivateAttr(default=None)
-
-    @classmethod
-    def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
-        if plain := read_plain(json_data):
-            with suppress(ValidationError):
-                request = cls.model_validate(plain[0])
-                request._plain = plain[1]
-                return request
-        return super().model_validate_json(json_data, **options)
-
-    def reading_count(self) -> int:
-        return len(self.cycles) if (plain := self._plain) is None else plain.shape[1]
-
-    def cycles_and_capacities(self) -> Floats:
-        if (plain := self._plain) is not None:
-            return plain
-        return np.array(
-            [list(map(itemgetter(name), self.cycles)) for name in ("cycle", CAPACITY)], float
-        )
 
 
 class Interval(BaseModel):
@@ -90,22 +45,34 @@ class Series(BaseModel):
     capacity_ah: list[float]
 
 
-class Forecast(Series):
-    """From the last reading to the predicted end of life."""
+class Measured(Series):
+    signals: dict[str, list[float | None]] = Field(default={}, description="As a log gave them.")
 
+
+class Band(BaseModel):
+    cycle: list[int]
     low_ah: list[float]
     high_ah: list[float]
 
 
+class Forecast(Series, Band):
+    """From the last reading to the predicted end of life."""
+
+    later: Band = Field(description="The band from there to the upper end of the interval.")
+
+
 class Prediction(Reply):
     status: Status
-    reason: Notice | None = Field(default=None, description="Why there is no estimate.")
+    failed: bool = Field(default=False, description="Capacity collapsed: a fault, not ageing.")
+    reason: Notice | None = Field(default=None, description="Why it failed or has no estimate.")
     as_of_cycle: int
     rul_cycles: int | None = Field(default=None, description="Cycles left until end of life.")
     interval: Interval | None = Field(default=None, description="For `rul_cycles`.")
     soh: float | None = Field(description="Capacity over nominal, without dips and recoveries.")
     eol_cycle: int | None = Field(default=None, description="Predicted, or seen if it has passed.")
+    nominal_capacity_ah: float | None = Field(description="The one that was used.")
     eol_fraction: float
+    eol_relative_to: Basis
     eol_capacity_ah: float | None
     last_capacity_ah: float = Field(description="As measured at `as_of_cycle`.")
     familiarity: float | None = Field(
@@ -113,11 +80,16 @@ class Prediction(Reply):
     )
     anomaly_score: float | None = Field(
         default=None,
-        description="The autoencoder's reconstruction error. 99% of ordinary cells are below 1.",
+        description="The autoencoder's reconstruction error. 99% of other labs' cells are below 1.",
     )
-    signals_used: list[str]
+    signals_used: list[str] = Field(default_factory=list)
+    references_used: list[int] = Field(
+        default_factory=list,
+        description="Those that counted, the most alike first: places in `references`, "
+        "or in a batch the `index` of their lines.",
+    )
     forecast: Forecast | None = None
-    history: Series | None = Field(default=None, description="In a batch that asks for it.")
+    history: Measured | None = Field(default=None, description="In a batch that asks for it.")
 
 
 class PredictReply(ModelReply, Prediction):

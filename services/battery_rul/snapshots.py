@@ -1,75 +1,74 @@
-"""Histories of any length, resampled to one shape. Training and serving share this code.
+"""Histories of any length, resampled to one shape. Time is measured in the cell's own age."""
 
-A snapshot is made from a history that has been cut at the cycle in question, so it cannot hold
-anything from later cycles.
-"""
-
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from services.battery_rul.history import Floats, History
-from services.battery_rul.smoothing import roughness
+from services.battery_rul.config import Config, Signal
+from services.battery_rul.history import History
+from services.battery_rul.trend import Floats, noise
 
-POINTS = 96  # Of a trace, evenly spread from cycle 0 to the present.
-STEPS = 12  # Of the sequence that the LSTM reads.
-_OVERSAMPLING = 3
-_FINE = (np.arange(POINTS * _OVERSAMPLING) + 0.5) / (POINTS * _OVERSAMPLING)
-_MEAN = np.full(_OVERSAMPLING, 1 / _OVERSAMPLING)
-_STEP_ENDS = np.arange(1, STEPS + 1) / STEPS
-_LOOK_BACK = np.arange(1, 8)
+Singles = NDArray[np.float32]
+Places = NDArray[np.intp]
+
+HEALTH, AGE = 0, 1  # Columns of `facts`.
+_LAST_VALUES = np.arange(1, 8)  # A signal is the median of these.
 
 
-@dataclass(frozen=True, slots=True)
-class Snapshots:
-    trace: Floats  # Health along the way, less today's.
-    health: Floats
-    age: Floats  # The last cycle.
-    start: Floats  # The share of the age that passed before the first reading.
-    roughness: Floats
-    # Each signal's value at each step's end. NaN if it is unknown.
-    tracks: Mapping[str, Floats]
+class Snapshots(NamedTuple):
+    """The network's inputs."""
 
-    def __len__(self) -> int:
-        return len(self.age)
+    trace: Singles  # Health from cycle 0 to the present, less today's.
+    facts: Singles  # Health, age, the shares of it before the first reading and since the last
+    # but one, and noise.
+    signals: Singles  # [snapshot, step, signal], as z-scores. NaN if unknown.
 
-    def take(self, rows: NDArray[Any]) -> "Snapshots":
-        tracks = {name: track[rows] for name, track in self.tracks.items()}
-        columns = (self.trace, self.health, self.age, self.start, self.roughness)
-        trace, health, age, start, rough = (column[rows] for column in columns)
-        return Snapshots(trace, health, age, start, rough, tracks)
+    def take(self, rows: NDArray[Any] | slice) -> "Snapshots":
+        return Snapshots(self.trace[rows], self.facts[rows], self.signals[rows])
 
 
 def take_snapshots(
-    histories: Sequence[History], trends: Sequence[Floats], horizons: Mapping[str, float]
+    histories: Sequence[History], config: Config, readings: Places | None = None
 ) -> Snapshots:
-    """`horizons` names the signals to read, each up to the last cycle that training had it for."""
-    count = len(histories)
-    fine = np.empty((count, len(_FINE)))
-    ends = np.empty((4, count))
-    tracks: dict[str, Floats] = {}
-    for row, (history, trend) in enumerate(zip(histories, trends, strict=True)):
-        cycles = history.cycles
-        fine[row] = np.interp(_FINE * cycles[-1], cycles, trend)
-        ends[:, row] = trend[-1], cycles[-1], cycles[0], roughness(history, trend)
-        for name in history.signals.keys() & horizons.keys():
-            if name not in tracks:
-                tracks[name] = np.full((count, STEPS), np.nan)
-            _fill_track(tracks[name][row], cycles, history.signals[name], horizons[name])
-    health, age, first, rough = ends
-    trace = fine.reshape(count, POINTS, _OVERSAMPLING) @ _MEAN - health[:, None]
-    # Tests differ in whether they count from 0, 1 or 2.
-    return Snapshots(trace, health, age, np.maximum(first - 2, 0) / age, rough, tracks)
+    """At each history's last reading, or at each of its row of `readings`."""
+    if readings is None:
+        readings = np.array([[len(history.cycles) - 1] for history in histories])
+    shape, fine = readings.shape, 2 * config.points
+    shares = (np.arange(fine) + 0.5) / fine
+    traces = np.empty((*shape, fine))
+    facts = np.empty((5, *shape))
+    health, age, start, before, rough = facts
+    signals = np.full((*shape, config.steps, len(config.signals)), np.nan, np.float32)
+    for row, (history, at) in enumerate(zip(histories, readings, strict=True)):
+        cycles, trend = history.cycles, history.trend
+        health[row], age[row], before[row] = trend[at], cycles[at], cycles[at - 1]
+        start[row], rough[row] = cycles[0], noise(history.health)
+        traces[row] = np.interp(age[row, :, None] * shares, cycles, trend)
+        for column, signal in enumerate(config.signals if history.signals else ()):
+            if signal.name in history.signals:
+                signals[row, :, :, column] = _track(history, signal, age[row], config.steps)
+    trace = (traces[..., ::2] + traces[..., 1::2]) / 2 - health[..., None]
+    start[:] = np.maximum(start - 2, 0) / age  # Tests count from 0, 1 or 2.
+    before[:] = 1 - before / age
+    return Snapshots(
+        trace.reshape(-1, config.points).astype(np.float32),
+        facts.reshape(5, -1).T.astype(np.float32, order="C"),
+        signals.reshape(readings.size, *signals.shape[2:]),
+    )
 
 
-def _fill_track(track: Floats, cycles: Floats, values: Floats, horizon: float) -> None:
-    step_ends = _STEP_ENDS * cycles[-1]
-    known = (values == values) & (cycles <= horizon)
-    cycles, values = cycles[known], values[known]
-    if not len(values):
-        return
-    recent = np.maximum(np.searchsorted(cycles, step_ends, side="right")[:, None] - _LOOK_BACK, 0)
-    track[:] = np.sort(values[recent])[:, len(_LOOK_BACK) // 2]
+def _track(history: History, signal: Signal, ages: Floats, steps: int) -> Floats | float:
+    """The signal's latest value at the end of each step."""
+    values = history.signals[signal.name]
+    known = (values == values) & (history.cycles <= signal.last_cycle)
+    if not known.any():
+        return np.nan
+    step_ends = ages[:, None] * np.arange(1, steps + 1) / steps
+    counts = history.cycles[known].searchsorted(step_ends, side="right")
+    recent = values[known][np.maximum(counts[..., None] - _LAST_VALUES, 0)]
+    latest = np.sort(recent)[..., len(_LAST_VALUES) // 2]
+    if signal.logged:
+        latest = np.log(np.abs(latest) + 1e-30)
+    return np.where(counts > 0, (latest - signal.mean) / signal.deviation, np.nan).clip(-99, 99)

@@ -1,25 +1,32 @@
 """Turns one cell's rows into its history."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from math import isclose
 
 import numpy as np
 
 from core.errors import Problem
 from core.schemas import Notice
+from services.battery_rul.files.log_signals import Curve, curve_signals
 from services.battery_rul.files.logs import reduce_log
-from services.battery_rul.files.sheets import Rows, Sheet
-from services.battery_rul.history import MAX_READINGS, Floats, History, build_history
-from services.battery_rul.screening import MIN_READINGS
-from services.battery_rul.smoothing import middle
+from services.battery_rul.files.sheets import CAPACITIES, Rows, Sheet
+from services.battery_rul.history import MAX_READINGS, History, build_history
+from services.battery_rul.trend import Floats, middle
 
 _SUMMARY_TOLERANCE = 0.005
+_FEW_CYCLES = 10
 
 _RUNNING_TOTAL = "The capacity column is a running total. Each cycle's share of it was used."
 _CUT = "The log ends during a discharge. That cycle is left out if it is short of the one before."
 _DOUBTFUL_TIME = (
     "The log's rows are hours apart, so its time may not be in the unit that its header says. "
     "The capacities, which come from time and current, are then wrong by the same factor."
+)
+_CROWDED = "Cycles with more than one discharge, of which the fullest was used: {}."
+_TWO_NOMINALS = (
+    "The file and the option `nominal_capacity_ah` differ. The file's was used, "
+    "and is in this result."
 )
 _FROM_SOH = "The nominal capacity was worked out from the capacity and SOH columns."
 _SOH_ONLY = "The file has SOH and no capacity, so capacities are shares of nominal, not Ah."
@@ -34,22 +41,28 @@ class Readings:
     nominal_ah: float | None
     signals: Mapping[str, Floats]
     notices: list[Notice] = field(default_factory=list)
+    curves: Mapping[float, Curve] = field(default_factory=dict)
+    started: str = ""
 
     def note(self, code: str, message: str) -> None:
         self.notices.append(Notice(code=code, message=message))
 
-    def history(self, chemistry: str | None) -> History:
-        """A cell with too few cycles for an estimate can do without a nominal capacity."""
-        if len(self.cycles) > MAX_READINGS:
+    def history(self, chemistry: str | None, *, needs_nominal: bool = True) -> History:
+        """A first look at a few cycles can do without a nominal capacity."""
+        signals = {**self.signals, **curve_signals(self.curves, self.cycles)}
+        nominal = self.nominal_ah or float(np.nan_to_num(self.capacity_ah[:5]).max(initial=0))
+        nominal = nominal or float(np.nan_to_num(self.capacity_ah).max(initial=0))
+        pointers = "/file", "/nominal_capacity_ah"
+        history = build_history(
+            self.cycles, self.capacity_ah, nominal, signals, chemistry, pointers
+        )
+        if len(history.cycles) > MAX_READINGS:
             detail = f"A cell may have at most {MAX_READINGS:,} cycles."
             raise Problem(422, "too_many_cycles", detail, "/file")
-        if self.nominal_ah is None and np.count_nonzero(self.capacity_ah > 0) >= MIN_READINGS:
+        if needs_nominal and self.nominal_ah is None and len(history.cycles) >= _FEW_CYCLES:
             detail = "Give the nominal capacity: as a column, or as `nominal_capacity_ah`."
             raise Problem(422, "missing_nominal", detail, "/nominal_capacity_ah")
-        nominal = self.nominal_ah or float(np.nan_to_num(self.capacity_ah).max(initial=0))
-        return build_history(
-            self.cycles, self.capacity_ah, nominal, self.signals, chemistry, pointer="/file"
-        )
+        return history
 
 
 def read_cell(sheet: Sheet, rows: Rows, default_nominal_ah: float | None) -> Readings:
@@ -58,18 +71,34 @@ def read_cell(sheet: Sheet, rows: Rows, default_nominal_ah: float | None) -> Rea
     fields, signals = sheet.numbers(rows)
     nominal = _stated_nominal(fields.pop("nominal_capacity", None)) or default_nominal_ah
     if sheet.is_log:
-        reduced = reduce_log(_complete_rows(fields))
-        readings = Readings(reduced.cycles, reduced.capacity_ah, nominal, {})
-        if reduced.ends_in_discharge:
-            readings.note("unfinished_cycle", _CUT)
-        if reduced.has_doubtful_time:
-            readings.note("doubtful_time_unit", _DOUBTFUL_TIME)
-        return readings
+        readings = _from_log(_complete_rows(fields, sheet.optional), nominal)
+    else:
+        readings = _from_table(fields, signals, nominal)
+    if nominal and default_nominal_ah and not isclose(nominal, default_nominal_ah):
+        readings.note("nominal_differs", _TWO_NOMINALS)
+    readings.started = rows.started
+    return readings
 
+
+def _from_log(fields: dict[str, Floats], nominal: float | None) -> Readings:
+    log = reduce_log(fields)
+    readings = Readings(log.cycles, log.capacity_ah, nominal, log.signals, curves=log.curves)
+    if log.ends_in_discharge:
+        readings.note("unfinished_cycle", _CUT)
+    if log.has_doubtful_time:
+        readings.note("doubtful_time_unit", _DOUBTFUL_TIME)
+    if log.crowded_cycles:
+        readings.note("several_discharges", _CROWDED.format(log.crowded_cycles))
+    return readings
+
+
+def _from_table(
+    fields: dict[str, Floats], signals: dict[str, Floats], nominal: float | None
+) -> Readings:
     health = fields.get("soh")
     if health is not None and np.nan_to_num(health).max() > 2:
         health = health / 100
-    capacity = fields.get("discharge_capacity", fields.get("capacity"))
+    capacity = next((fields[name] for name in CAPACITIES if name in fields), None)
     readings = Readings(fields["cycle"], np.empty(0), nominal, signals)
     if capacity is None:
         assert health is not None  # The sheet has one or the other.
@@ -101,7 +130,7 @@ def compare_with_summary(log: Readings, summary: Readings) -> Iterator[Notice]:
     _, ours, theirs = np.intersect1d(log.cycles, summary.cycles, return_indices=True)
     finished = log.capacity_ah[ours] > 0
     difference = np.abs(log.capacity_ah[ours] - summary.capacity_ah[theirs])[finished]
-    differing = np.count_nonzero(difference > _SUMMARY_TOLERANCE * log.capacity_ah.max())
+    differing = np.count_nonzero(difference > _SUMMARY_TOLERANCE * np.nanmax(log.capacity_ah))
     if differing:
         message = (
             f"The log and the cycler's summary differ in {differing} of {len(difference)} cycles."
@@ -121,14 +150,15 @@ def _stated_nominal(column: Floats | None) -> float | None:
     return float(stated[0])
 
 
-def _complete_rows(fields: dict[str, Floats]) -> dict[str, Floats]:
+def _complete_rows(fields: dict[str, Floats], optional: Collection[str]) -> dict[str, Floats]:
     filled = {name: values for name, values in fields.items() if not np.isnan(values).all()}
-    if "discharge_capacity" in filled:  # Some exports leave it empty during a charge.
-        counter = filled["discharge_capacity"]
+    # Some exports leave a counter empty while the current runs the other way.
+    for name in filled.keys() & {"discharge_capacity", "charge_capacity"}:
+        counter = filled[name]
         latest = np.maximum.accumulate(np.arange(len(counter)) * ~np.isnan(counter))
-        filled["discharge_capacity"] = np.nan_to_num(counter[latest])
-    needed = fields.keys() - {"cycle", "step"}
-    complete = ~np.isnan(sum(filled.values(), np.zeros(1)))
+        filled[name] = np.nan_to_num(counter[latest])
+    needed = fields.keys() - {"cycle", "step", *optional}
+    complete = ~np.isnan(sum((filled[name] for name in filled.keys() - optional), np.zeros(1)))
     if not needed <= filled.keys() or not complete.any():
         raise Problem(422, "no_discharge", "The log has no complete readings.", "/file")
     return {name: values[complete] for name, values in filled.items()}

@@ -13,24 +13,29 @@ _CHARGE = {"ah": 1.0, "amperehour": 1.0, "ahr": 1.0, "mah": 1e-3, "mahr": 1e-3, 
 _CHARGE |= {"μah": 1e-6}
 _CURRENT = {"a": 1.0, "ampere": 1.0, "ma": 1e-3, "ua": 1e-6, "μa": 1e-6}
 _TIME = {"s": 1.0, "sec": 1.0, "second": 1.0, "min": 60.0, "h": 3600.0, "hr": 3600.0}
+_TIME |= {"hminsms": 1.0}
 _FIELDS: dict[str, tuple[str, dict[str, float]]] = {
     "id": ("cell_id, battery_id, cell, battery, cell name, battery name, barcode, serial, "
-           "serial number, id", {}),
+           "serial number, id, sample, sample id, channel, channel id, channel number", {}),
     "cycle": ("cycle, cycle index, cycle number, cycle count, cycle count 1, cycle no, cycle num, "
-              "cycle id, cyc, cycles, cycle c, total cycle", {}),
+              "cycle id, cyc, cycles, cycle c, total cycle, total of cycle", {}),
     "discharge_capacity": ("discharge capacity, discharging capacity, dchg cap, dchg capacity, "
                            "capacity dchg, cap dchg, q discharge, discharge cap, "
-                           "capacity discharge, qd", _CHARGE),
+                           "capacity discharge, capacity of discharge, qd", _CHARGE),
+    "charge_capacity": ("charge capacity, charging capacity, chg cap, q charge", _CHARGE),
     # In a cycler's log this counts charge and discharge alike, from the start of each step.
     "capacity": ("capacity, amp-hr, cap, bct", _CHARGE),
+    "net_capacity": ("net capacity", _CHARGE),  # It rises on charge and falls on discharge.
     "nominal_capacity": ("nominal capacity, rated capacity, design capacity, nominal", _CHARGE),
     "soh": ("soh, state of health", {"percent": 1.0, "pct": 1.0}),
     "chemistry": ("chemistry, cathode", {}),
-    "time": ("test time, test, total time, cumulative time, elapsed time, time", _TIME),
-    "current": ("current, amps, i", _CURRENT),
-    "step": ("step index, step, step id, step count, ns", {}),
+    "time": ("test time, test, total time, cumulative time, elapsed time, run time, time, "
+             "relative time", _TIME),
+    "date": ("date time, absolute time, date and time, date, dpt time, start time", {}),
+    "current": ("current, amps, cur, i", _CURRENT),
+    "step": ("step index, step, step id, step count, step number, ns", {}),
     "state": ("state, step type, step name, md, status", {}),
-    "voltage": ("voltage, volts, ecell, ewe", {"v": 1.0, "volt": 1.0, "mv": 1e-3}),
+    "voltage": ("voltage, volts, potential, ecell, ewe", {"v": 1.0, "volt": 1.0, "mv": 1e-3}),
     # For training only.
     "life": ("cycle life, life, eol cycle, lifetime", {"cycles": 1.0}),
     "rul": ("rul, remaining cycles, remaining life, remaining useful life", {"cycles": 1.0}),
@@ -44,7 +49,10 @@ _KNOWN = {
     for rank, name in enumerate(names.split(", "))
     for unit, factor in {"": 1.0, **units}.items()
 }
+_KNOWN |= {"mamphr": ("capacity", 1, 1e-3), "mamps": ("current", 1, 1e-3)}  # Maccor's.
 _LOG_FIELDS = {"step", "state"}
+# A log's signals come from these. Nothing wrong with them may cost a cell its answer.
+OPTIONAL = ("voltage", "charge_capacity", "date")
 _MAX_LISTED = 40
 
 
@@ -86,7 +94,8 @@ def _match(names: Sequence[str], mapping: Sequence[str]) -> dict[str, list[tuple
 
 
 def score_header(names: Sequence[str], mapping: Sequence[str] = ()) -> int:
-    return len(_match(names, mapping))
+    fields = _match(names, mapping)
+    return len(fields) + 2 * ("current" in fields)  # A log, and not the summary of its steps.
 
 
 def score_summary_header(names: Sequence[str]) -> int:
@@ -103,7 +112,11 @@ def find_columns(table: Table, mapping: Sequence[str] = ()) -> Columns:
     columns = {}
     for field, found in _match(table.columns, mapping).items():
         (rank, first), *others = found
-        if others and (others[0][0], others[0][1].factor) == (rank, first.factor):
+        if (
+            field not in OPTIONAL
+            and others
+            and (others[0][0], others[0][1].factor) == (rank, first.factor)
+        ):
             detail = (
                 f"Columns {first.place + 1} and {others[0][1].place + 1} could both be "
                 f"'{field}'. Rename one, or choose with `columns`."

@@ -23,3 +23,13 @@ def request(capacities, cycles=None, nominal=NOMINAL, **fields):
 
 def table(header, rows):
     return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
+
+
+def fleet(cells):
+    rows = [
+        (name, cycle, capacity, NOMINAL)
+        for name, values in cells.items()
+        for cycle, capacity in enumerate(values, start=1)
+    ]
+    rows.sort(key=lambda row: row[1])
+    return table("cell_id,cycle,discharge_capacity_ah,nominal_capacity_ah", rows)

@@ -1,5 +1,6 @@
 """A set of cells, with what every stage derives from it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,31 +10,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Problem
-from services.battery_rul.history import Floats
+from services.battery_rul.chemistry import cathodes_in
+from services.battery_rul.config import Config, Kernel
+from services.battery_rul.snapshots import Places
+from services.battery_rul.trend import Floats
 from trainer.recipes.battery_rul.cells import Cell
-from trainer.recipes.battery_rul.cohorts import Roster
-from trainer.recipes.battery_rul.crossing import crossed, outlines
-from trainer.recipes.battery_rul.leaks import is_label
 from trainer.recipes.battery_rul.made_up import made_up_cells
 from trainer.recipes.battery_rul.options import LifeOptions
-from trainer.recipes.battery_rul.samples import Samples, draw_samples
+from trainer.recipes.battery_rul.samples import Samples, draw_samples, joined
+from trainer.recipes.battery_rul.signals import usable_signals
 
 FEWEST_LIVES = 3
-_FEWEST_FOR_SIGNALS = 10
-_MOMENTS = 40
-_MOST_MADE_UP = 1500
-_MADE_UP_MOMENTS = 6
+_FEWEST_LABS = 3
+_MADE_UP_WEIGHT = 0.7  # Beside 1 for the real cells.
+_MOST_SAMPLES = 24_000
+# Where a kernel's fit starts, and stays if cells are few: near its values on public campaigns.
+# The terms are log age, log life, the centre, the drop, and those of the network's `shape`.
+_CURVED = [0.5, 1.2, 0.2, 1, 0.5, 0.6, 0.8, 0.6, 0.4, 0.5, 0.6, 0.15, 0.4, 0.8, 0.1]
+_LINEAR = [0.35, 0.1, 0.1, 0.4, 0.1, 0.05, 0.1, 0.1, 0.15, 0.05, 0.1, 0.08, 0.05, 0.05, 0.05]
+_SLOPE = [0.2, 0.2, 0.3, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
+# Those of Severson et al. 2019's discharge model start with more weight than other signals.
+_SIGNALS = {"dq_100_10_var_ah2": 0.1, "dq_100_10_min_ah": 0.1}
+_SIGNALS |= {"dq_100_10_skew": 0.03, "dq_100_10_kurtosis": 0.03}
+_OTHER_SIGNAL = 0.015
+
+
+def lab_of(campaign: str) -> str:
+    """Campaigns whose names begin alike, as `snl` and `snl_partial` do, are one lab's."""
+    return re.split("[_/]", campaign)[0]
 
 
 @dataclass
 class Dataset:
     cells: Sequence[Cell]
     options: LifeOptions
-    left_out: int = 0
 
     def __post_init__(self) -> None:
-        # In this order, dealing cells out in turn gives each hand all groups and all lives.
-        self.cells = sorted(self.cells, key=lambda one: (one.group, one.life or np.inf, one.id))
+        # In this order, dealing cells out in turn gives each hand all campaigns and all lives.
+        self.cells = sorted(self.cells, key=lambda one: (one.campaign, one.life or np.inf, one.id))
 
     def require_lives(self) -> None:
         if sum(cell.life is not None for cell in self.cells) < FEWEST_LIVES:
@@ -51,74 +65,69 @@ class Dataset:
         held = {known[int(place)].id for place in places}
         development = [cell for cell in self.cells if cell.id not in held]
         held_out = [cell for cell in self.cells if cell.id in held]
-        return Dataset(development, self.options, self.left_out), Dataset(held_out, self.options)
+        return Dataset(development, self.options), Dataset(held_out, self.options)
 
     @cached_property
-    def folds(self) -> NDArray[np.intp]:
-        """Each cell's."""
+    def labs(self) -> list[str]:
+        """Those with a known life, the largest first. None, if they are too few to leave out."""
+        sizes = Counter(lab_of(cell.campaign) for cell in self.cells if cell.life)
+        return [lab for lab, _ in sizes.most_common()] if len(sizes) >= _FEWEST_LABS else []
+
+    @cached_property
+    def folds(self) -> Places:
+        """Each cell's. A lab without a known life is in none, and always trains."""
+        if self.labs:
+            turns = {lab: turn % self.options.folds for turn, lab in enumerate(self.labs)}
+            return np.array([turns.get(lab_of(cell.campaign), -1) for cell in self.cells])
         is_known = np.array([cell.life is not None for cell in self.cells])
-        turn = np.where(is_known, is_known.cumsum(), (~is_known).cumsum())
-        folds: NDArray[np.intp] = turn % min(self.options.folds, is_known.sum())
-        return folds
+        return np.where(is_known, (is_known.cumsum() - 1) % self.options.folds, -1)
 
     @cached_property
-    def groups(self) -> list[str]:
-        """Those with enough known lives to be told apart, the largest first."""
-        return self._groups_of(FEWEST_LIVES)
-
-    def _groups_of(self, lives: int) -> list[str]:
-        sizes = Counter(cell.group for cell in self.cells if cell.life is not None).most_common()
-        return [name for name, size in sizes if size >= min(lives, sizes[0][1])]
-
-    @cached_property
-    def group_numbers(self) -> NDArray[np.intp]:
-        """Each cell's place in `groups`. The small groups share the next number."""
-        numbers = {name: number for number, name in enumerate(self.groups)}
-        return np.array([numbers.get(cell.group, len(numbers)) for cell in self.cells])
-
-    @cached_property
-    def horizons(self) -> dict[str, float]:
-        """The signals that may be used, and the last cycle that has each."""
-        horizons: dict[str, float] = {}
-        large = self._groups_of(_FEWEST_FOR_SIGNALS)
-        cells = [cell for cell in self.cells if cell.group in large]
-        for cell in cells if self.options.signals != "none" else ():
-            for name, values in cell.history.signals.items():
-                if len(known := cell.history.cycles[~np.isnan(values)]):
-                    horizons[name] = max(horizons.get(name, 0), float(known[-1]))
-        return {name: horizons[name] for name in sorted(horizons) if not is_label(name, cells)}
+    def config(self) -> Config:
+        """Before anything is fitted."""
+        cells, options = self.cells, self.options
+        fewest = {"correction": 10, "network": 2, "none": len(cells) + 1}[options.signals]
+        signals = usable_signals(cells, fewest)
+        cathodes: dict[str, set[str]] = {cell.campaign: set() for cell in cells}
+        for cell in cells:
+            cathodes[cell.campaign] |= cathodes_in(cell.history.chemistry)
+        kernel = Kernel(
+            batch=0.45,
+            local=0.65,
+            noise=0.03,
+            distant=5,
+            freedom=3,
+            curved=_CURVED + [0.03] * len(signals),
+            linear=_LINEAR + [_SIGNALS.get(signal.name, _OTHER_SIGNAL) for signal in signals],
+            slope=_SLOPE + [0] * len(signals),
+        )
+        return Config(
+            eol_fraction=options.eol_fraction,
+            eol_fractions=(options.lowest_fraction, max(options.eol_fraction, 0.9)),
+            longest_life=max(cell.life or cell.history.cycles[-1] for cell in cells),
+            campaigns={name: sorted(found) for name, found in cathodes.items()},
+            signals=signals,
+            kernel=kernel,
+        )
 
     @cached_property
     def samples(self) -> Samples:
-        return draw_samples(self.cells, self.options.eol_fraction, self.horizons, _MOMENTS)
+        """Of the real cells, then of made-up ones, whose `cell` is -1."""
+        config, count = self.config, min(_MOST_SAMPLES, 30 * self.options.steps + 1000)
+        if self.options.signals != "network":
+            config = config.model_copy(update={"signals": []})
+        real = draw_samples(self.cells, count, config, 0)
+        made_up = draw_samples(
+            made_up_cells(count // 12, config.eol_fraction, 0), count // 3, config, 1
+        )
+        made_up.cell[:] = -1
+        return Samples(*joined(real, made_up))
 
-    @cached_property
-    def milestones(self) -> Samples:
-        return draw_samples(self.cells, self.options.eol_fraction, self.horizons, None)
-
-    @cached_property
-    def rosters(self) -> list[Roster]:
-        """Each group's."""
-        large = self._groups_of(_FEWEST_FOR_SIGNALS)
-        return [
-            Roster(
-                [c for c in self.cells if c.group == name], self.horizons if name in large else {}
-            )
-            for name in self.groups
-        ]
-
-    @cached_property
-    def _outlines(self) -> Floats:
-        return outlines(self.cells)
-
-    def without(self, fold: int | None) -> Samples:
-        return self.samples.take(self.folds[self.samples.cell] != fold)
-
-    def crossed(self, samples: Samples, times: float, seed: int) -> Samples:
-        return crossed(samples, self.cells, self._outlines, round(times * len(samples)), seed)
-
-    @cached_property
-    def made_up(self) -> Samples:
-        threshold = self.options.eol_fraction
-        cells = made_up_cells(min(max(self.options.steps // 2, 20), _MOST_MADE_UP), threshold, 0)
-        return draw_samples(cells, threshold, {}, _MADE_UP_MOMENTS)
+    def odds(self, is_kept: NDArray[np.bool_]) -> Floats:
+        """Of each sample being drawn, for training on those cells."""
+        is_made_up = self.samples.cell < 0
+        is_real = is_kept[self.samples.cell] & ~is_made_up
+        odds: Floats = (
+            is_real / max(is_real.sum(), 1) + _MADE_UP_WEIGHT * is_made_up / is_made_up.sum()
+        )
+        return odds

@@ -1,58 +1,35 @@
 """Writes a trained model as the files that the service loads."""
 
-import gzip
 import io
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from skl2onnx import to_onnx
-from skl2onnx.common.data_types import FloatTensorType
 
 from services.battery_rul import model
-from services.battery_rul.snapshots import STEPS
-from trainer.recipes.battery_rul.network import Ensemble
-from trainer.recipes.battery_rul.pipeline import Trained
-from trainer.recipes.battery_rul.training import Member
+from services.battery_rul.outlook import Outlook
+from services.battery_rul.snapshots import Snapshots
+from trainer.recipes.battery_rul.fitting import Fit
 
 
-def save_weights(trained: Trained, folder: Path) -> None:
-    estimator, forest = trained.estimator, trained.forest
-    (folder / model.CONFIG_FILE).write_text(estimator.config.model_dump_json())
-    np.savez_compressed(
-        folder / model.ATLAS_FILE,
-        points=estimator.atlas.points.astype(np.float16),
-        groups=estimator.atlas.groups.astype(np.int16),
-    )
-    for number, cohorts in estimator.cohorts.items():
-        arrays = cohorts.to_arrays()
-        np.savez_compressed(
-            folder / model.COHORTS_FILE.format(number), allow_pickle=False, **arrays
-        )
-    summary = forest.n_features_in_
-    (folder / model.SPECIALISTS_FILE).write_bytes(_networks(trained.specialists, summary))
-    (folder / model.GENERALISTS_FILE).write_bytes(_networks(trained.generalists, summary))
-    trees = to_onnx(forest, initial_types=[("summary", FloatTensorType([None, summary]))])
-    packed = gzip.compress(trees.SerializeToString(), mtime=0)
-    (folder / f"{model.FOREST_FILE}.gz").write_bytes(packed)
-
-
-def _networks(members: Sequence[Member], summary: int) -> bytes:
-    ensemble = Ensemble([member.network for member in members])
-    channels = members[0].network.encoder.input_size
-    inputs, outputs = ["sequence", "summary"], ["life", "spread", "reconstruction_error"]
-    file = io.BytesIO()
+def save_weights(fit: Fit, folder: Path) -> None:
+    config, (outlook, crossings, campaigns) = fit.estimator.config, fit.estimator.cells
+    (folder / model.CONFIG_FILE).write_text(config.model_dump_json(indent=1))
+    arrays = {name: values.clip(max=6e4).astype("f2") for name, values in outlook._asdict().items()}
+    arrays |= {"age": outlook.age, "health": outlook.health}
+    arrays |= {"crossings": crossings, "campaigns": campaigns}
+    np.savez_compressed(folder / model.CELLS_FILE, allow_pickle=False, **arrays)
+    outputs, file = Outlook._fields[-4:], io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # About batch sizes, which `deviation` checks.
         # The tracing exporter keeps each LSTM as one operator, and takes a second.
         torch.onnx.export(
-            ensemble,
-            (torch.ones(2, STEPS, channels), torch.ones(2, summary)),
+            fit.trained.network,
+            tuple(torch.from_numpy(one[:2]) for one in fit.folds.snapshots),
             file,  # type: ignore[arg-type]
-            input_names=inputs,
+            input_names=Snapshots._fields,
             output_names=outputs,
-            dynamic_axes={name: {0: "histories"} for name in inputs + outputs},
+            dynamic_axes={name: {0: "snapshots"} for name in Snapshots._fields + outputs},
             dynamo=False,
         )
-    return file.getvalue()
+    (folder / model.NETWORK_FILE).write_bytes(file.getvalue())

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from services.battery_rul.history import Floats, History
+from services.battery_rul.history import History
+from services.battery_rul.trend import Floats
 from trainer.recipes.battery_rul.cells import Cell
 
-MADE_UP_SHARE = 0.12  # Of what the specialists and the forest learn from.
 _READINGS = 300
 
 
@@ -23,7 +23,7 @@ def _made_up_cell(number: int, threshold: float, rng: np.random.Generator) -> Ce
     health += _log_uniform(1e-4, 3e-3, rng) * rng.standard_normal(len(cycles))
     if rng.random() < 0.5:
         health += _recoveries(len(cycles), rng)
-    return Cell(str(number), "made up", History(cycles[kept], health[kept], 1), life)
+    return Cell(str(number), "made up", History(cycles[kept], health[kept], 1), None)
 
 
 def _fade(time: Floats, rng: np.random.Generator) -> Floats:
@@ -36,7 +36,7 @@ def _fade(time: Floats, rng: np.random.Generator) -> Floats:
     settling = -np.exp(-time / _log_uniform(0.015, 0.2, rng))
     shapes = np.array([time**power, knee, settling])
     shapes = (shapes[:, 2:] - shapes[:, :1]) / (shapes[:, 1:2] - shapes[:, :1])
-    late = (0.1 + 0.87 * rng.random() ** 0.6) * (rng.random() < 0.8)
+    late = (0.1 + 0.87 * rng.random() ** 0.6) * (rng.random() < 0.6)
     early = rng.uniform(-0.2, 0.35) * (rng.random() < 0.5)
     fade: Floats = np.array([(1 - early) * (1 - late), (1 - early) * late, early]) @ shapes
     return fade

@@ -1,6 +1,6 @@
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from trainer.recipes.base import RecipeOptions
 
@@ -20,12 +20,21 @@ class LifeOptions(RecipeOptions):
     )
     signals: Literal["correction", "network", "none"] = Field(
         default="correction",
-        description="`correction` gives the signals to the cohorts. `network` is the paper's way: "
-        "the snake selects them for the LSTM, and there are no cohorts.",
+        description="`correction` compares cells by their signals. `network` is the paper's way: "
+        "the LSTM also reads those that the snake selects.",
     )
-    forest_share: float = Field(default=0.55, ge=0, le=1, description="0 for no trees.")
     held_out_share: float = Field(default=0.2, gt=0, le=0.5)
-    folds: int = Field(default=5, ge=2, le=10, description="Each trains one network.")
-    steps: int = Field(default=2000, ge=10, le=100_000, description="For each final network.")
-    trial_steps: int = Field(default=350, ge=10, le=100_000)
-    ablation: bool = Field(default=True, description="Train two more networks for the report.")
+    folds: int = Field(default=4, ge=2, le=10, description="Of labs, or of cells if labs are few.")
+    steps: int = Field(default=1500, ge=10, le=100_000, description="For each final network.")
+    trial_steps: int = Field(default=300, ge=10, le=100_000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired(cls, given: Any) -> Any:
+        """Stored jobs and versions still name these."""
+        retired = ("forest_share", "ablation")
+        return {name: value for name, value in given.items() if name not in retired}
+
+    @property
+    def lowest_fraction(self) -> float:
+        return min(self.eol_fraction, 0.5)

@@ -1,7 +1,5 @@
 """Z-scores, snake selection and an LSTM autoencoder with a life head, tuned by tuna swarm."""
 
-import gzip
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -10,25 +8,29 @@ import numpy as np
 
 from core.manifest import Manifest
 from services.battery_rul import model
-from services.battery_rul.curves import OFFSET, read_at
-from services.battery_rul.features import CAPACITY_CHANNELS, describe
+from services.battery_rul.estimator import Estimator
+from services.battery_rul.evaluation import ask
 from services.battery_rul.model import LifeModel
+from services.battery_rul.queries import Query
 from services.battery_rul.schemas import EXAMPLE
 from trainer.recipes.base import Context, Evaluation, Fitted, Recipe
+from trainer.recipes.battery_rul.behaviours import behaviours
 from trainer.recipes.battery_rul.cells import read_cells
 from trainer.recipes.battery_rul.dataset import Dataset
 from trainer.recipes.battery_rul.options import LifeOptions
+from trainer.recipes.battery_rul.scoring import THROUGH_LIFE, Questions, evaluation
 from trainer.search import Float, Integer, Params, Space
 
 if TYPE_CHECKING:
     from core.reports import Report
 
-_TRIAL_FOLDS = 2
-
-_ABOUT = (
+_NOTES = [
     "It estimates the cycles that a lithium-ion cell has left under the cycling it has had so "
-    "far. It is not a safety assessment, and cannot foresee a change of use or a sudden fault."
-)
+    "far. It is not a safety assessment, and cannot foresee a change of use or a sudden fault.",
+    "The held-out cells below are of the same campaigns as the training cells. `share_of_life` "
+    "decides promotion: the mean error over the cell's life, with campaigns weighed alike and a "
+    "refusal counted as the whole life. The other errors are of the answers given.",
+]
 
 
 class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
@@ -40,15 +42,15 @@ class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
         "discharge_capacity_ah": "Of that cycle.",
         "nominal_capacity_ah": "Here, in a second table with a row for each cell, or as an option.",
         "cycle_life": "Optional, as is `rul`. A label, never an input.",
-        "dataset": "Optional. Cells of one design and lab, which are calibrated together.",
+        "dataset": "Optional. The campaign. With three labs or more, folds leave out whole labs.",
         "other numbers": "Optional signals, such as internal_resistance_ohm.",
     }
     options_type = LifeOptions
     optimizer = "tuna"
     max_trials = 30
-    metric = "penalised_rmse"
+    metric = "share_of_life"
     higher_is_better = False
-    baseline_name = "Mean life minus cycle"
+    baseline_name = "A straight line"
 
     @property
     def model_name(self) -> str:
@@ -56,25 +58,24 @@ class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
 
     def space(self) -> Space:
         return {
-            "latent": Integer(8, 32, log=True),
+            "latent": Integer(8, 24, log=True),
             "width": Integer(32, 96, log=True),
             "learning_rate": Float(2e-3, 2e-2, log=True),
             "weight_decay": Float(0.01, 0.3, log=True),
-            "reconstruction_weight": Float(0.02, 0.5, log=True),
+            "reconstruction_weight": Float(0.02, 0.3, log=True),
         }
 
     def defaults(self) -> Params:
         return {
-            "latent": 16,
-            "width": 64,
-            "learning_rate": 0.008,
+            "latent": 12,
+            "width": 48,
+            "learning_rate": 0.01,
             "weight_decay": 0.05,
-            "reconstruction_weight": 0.1,
+            "reconstruction_weight": 0.05,
         }
 
     def read(self, files: Sequence[Path]) -> Dataset:
-        cells, left_out = read_cells(files, self.options)
-        data = Dataset(cells, self.options, left_out)
+        data = Dataset(read_cells(files, self.options, self.rows), self.options)
         data.require_lives()
         return data
 
@@ -82,96 +83,71 @@ class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
         return data.split(seed)
 
     def prepare(self, development: Dataset, context: Context) -> Any:
-        from trainer.recipes.battery_rul.pipeline import network_signals
+        from trainer.recipes.battery_rul.selection import Folds, select_inputs
 
-        return development, network_signals(development, context.seed)
+        folds = Folds(development)
+
+        def select(folder: Path) -> None:
+            inputs = select_inputs(folds, self.defaults(), context.seed)
+            (folder / "inputs.txt").write_text("\n".join(inputs), "utf-8")
+
+        return folds, (context.once("snake", select) / "inputs.txt").read_text("utf-8").splitlines()
 
     def trial(self, prepared: Any, params: Params, context: Context) -> Iterator[float]:
-        from trainer.recipes.battery_rul.folds import train_specialist
-        from trainer.recipes.battery_rul.network import Ensemble
-
-        data, scales = prepared
-        known = data.samples.labelled()
-        for fold in range(_TRIAL_FOLDS):
-            member = train_specialist(
-                data, fold, params, self.options.trial_steps, scales, context.seed
-            )
-            samples = known.take(data.folds[known.cell] == fold)
-            features = describe(samples.snapshots, scales)
-            lives = Ensemble([member.network]).as_networks()(features.sequence, features.summary)[0]
-            life = read_at(lives.astype(float), samples.drop[:, 0])
-            # In logs, so that the longest-lived cells don't decide alone.
-            yield float(
-                np.sqrt(np.mean(np.log((life + OFFSET) / (samples.life[:, 0] + OFFSET)) ** 2))
-            )
+        folds, inputs = prepared
+        for fold in folds.numbers:
+            trained = folds.train(fold, params, inputs, self.options.trial_steps, context.seed)
+            yield folds.error(trained.network, fold)
 
     def fit(self, development: Dataset, params: Params, weights: Path, context: Context) -> Fitted:
-        from trainer.recipes.battery_rul.comparisons import VALIDATION_HEADER, validation_rows
         from trainer.recipes.battery_rul.export import save_weights
-        from trainer.recipes.battery_rul.pipeline import fit_model
+        from trainer.recipes.battery_rul.fitting import fit_model
+        from trainer.recipes.battery_rul.report import left_out_table
 
-        trained = fit_model(development, params, context.seed, context.say)
-        save_weights(trained, weights)
-        rows = validation_rows(trained)
-        lines = [VALIDATION_HEADER, ["---"] * len(VALIDATION_HEADER), *rows]
-        notes = [
-            _ABOUT,
-            "Cross-validated by cell, with one network where the served model averages several. "
-            "RMSE is in cycles at 20, 40, 60 and 80% of life. It is from capacity alone, except "
-            "under With signals. Coverage is the 90% "
-            "interval's, from capacity alone and over the whole life.",
-            "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines),
-            "The held-out errors below are of the answers given, and the baseline answers every "
-            "question. The report compares them on the same questions. `penalised_rmse` decides "
-            "promotion: it counts a refusal as an error of the cell's whole life.",
+        folds, inputs = self.prepare(development, context)
+        fit = fit_model(folds, params, inputs, context.seed, context.say)
+        save_weights(fit, weights)
+        caption, header, rows = left_out_table(fit)
+        lines = [
+            f"| {' | '.join(map(str, one))} |" for one in (header, ["---"] * len(header), *rows)
         ]
-        young = EXAMPLE | {"cycles": EXAMPLE["cycles"][:6]}
-        return Fitted(model.KIND, [EXAMPLE, young], source=(trained, rows), notes=notes)
-
-    def export(self, weights: Path, manifest: Manifest, folder: Path) -> None:
-        shutil.copytree(weights, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.gz"))
-        packed = (weights / f"{model.FOREST_FILE}.gz").read_bytes()
-        (folder / model.FOREST_FILE).write_bytes(gzip.decompress(packed))
+        notes = [_NOTES[0], f"The snake kept: {', '.join(inputs)}.", caption, "\n".join(lines)]
+        samples = [EXAMPLE, EXAMPLE | {"cycles": EXAMPLE["cycles"][:6]}]
+        return Fitted(model.KIND, samples, source=fit, notes=[*notes, _NOTES[1]])
 
     def load(self, folder: Path, manifest: Manifest) -> LifeModel:
         return model.load(folder, manifest)
 
     def deviation(self, fitted: Fitted, served: LifeModel, held_out: Dataset) -> float:
-        """Of each exported part and of the whole, on one history and on many."""
-        original, exported = fitted.source[0].estimator, served.estimator
-        snapshots = held_out.samples.snapshots
-        features = describe(snapshots, original.config.signal_scales)
+        """Of the network's outputs, on one history and on many."""
+        assert isinstance(served.estimator, Estimator)
         worst = 0.0
-        for count in (1, len(features.summary)):
-            sequence, summary = features.sequence[:count], features.summary[:count]
-            ours, theirs = (
-                [
-                    *one.specialists(sequence, summary),
-                    *one.generalists(sequence[:, :, :CAPACITY_CHANNELS], summary),
-                    one.forest(summary),
-                    one.estimate(snapshots.take(np.arange(count))).life,
-                ]
-                for one in (original, exported)
+        for rows in (slice(1), slice(None)):
+            snapshots = fitted.source.folds.snapshots.take(rows)
+            outputs = (
+                one.network(snapshots) for one in (fitted.source.estimator, served.estimator)
             )
-            for a, b in zip(ours, theirs, strict=True):
-                worst = max(worst, float(np.max(np.abs(a - b) / (1 + np.abs(a)))))
-        return worst
+            for ours, theirs in zip(*outputs, strict=True):
+                change = np.nan_to_num(ours, nan=-99) - np.nan_to_num(theirs, nan=-99)
+                worst = max(worst, np.max(np.abs(change) / (1 + np.abs(np.nan_to_num(ours)))))
+        return float(worst)
 
     def evaluate(self, served: LifeModel, held_out: Dataset) -> Evaluation:
-        from trainer.recipes.battery_rul.scoring import evaluate_model, through_life
-
-        return evaluate_model(served, through_life(held_out.cells), self.options.eol_fraction)
+        questions, threshold = Questions.at(held_out.cells, THROUGH_LIFE), self.options.eol_fraction
+        lowest, highest = served.config.eol_fractions
+        answers = np.full((3, len(questions.pasts)), np.nan)
+        if lowest <= threshold <= highest:
+            answers = ask(served, [Query(past, threshold) for past in questions.pasts])
+        return evaluation(questions, *answers)
 
     def baseline(self, development: Dataset, held_out: Dataset) -> Evaluation:
-        from trainer.recipes.battery_rul.baselines import mean_life_minus_cycle
-        from trainer.recipes.battery_rul.scoring import evaluate_baseline, through_life
+        questions = Questions.at(held_out.cells, THROUGH_LIFE)
+        return evaluation(questions, *questions.straight_lines(development.config))
 
-        return evaluate_baseline(
-            mean_life_minus_cycle(development.cells), through_life(held_out.cells)
-        )
+    def behaviours(self, served: LifeModel) -> Mapping[str, float]:
+        return behaviours(served)
 
     def report(self, report: "Report", fitted: Fitted, evaluation: Evaluation) -> None:
         from trainer.recipes.battery_rul.report import add_sections
 
-        trained, validation = fitted.source
-        add_sections(report, trained, validation, evaluation.details, self.defaults())
+        add_sections(report, fitted.source, *evaluation.details)

@@ -1,84 +1,81 @@
-"""The battery recipe's part of the training report."""
+"""The battery recipe's table for the model card, and its part of the training report."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from core.reports import Report
-from trainer.recipes.battery_rul.comparisons import VALIDATION_HEADER, Row, ablation
-from trainer.recipes.battery_rul.pipeline import Trained
-from trainer.recipes.battery_rul.scoring import Scored
-from trainer.search import Params
+from services.battery_rul.evaluation import MILESTONES, ask, score
+from services.battery_rul.model import LifeModel
+from services.battery_rul.queries import Query
+from services.battery_rul.snapshots import AGE, HEALTH
+from services.battery_rul.trend import Floats
+from trainer.recipes.base import Table
+from trainer.recipes.battery_rul.fitting import Fit
+from trainer.recipes.battery_rul.scoring import Questions
+
+if TYPE_CHECKING:
+    from core.reports import Report
 
 _MOST_CORRELATED = 20
 
 
-def add_sections(
-    report: Report, trained: Trained, validation: list[Row], scored: Scored, defaults: Params
-) -> None:
-    cells = trained.data.cells
-    report.heading("Cells")
-    report.paragraph(
-        f"{len(cells)} cells trained the model. {sum(cell.life is None for cell in cells)} of them "
-        "were stopped early, and count only as living longer than their test. "
-        f"{trained.data.left_out} were left out: noted so, too short, erratic, "
-        "or starting below the threshold."
+def left_out_table(fit: Fit) -> Table:
+    data, config = fit.folds.data, fit.estimator.config
+    questions = Questions.at(data.cells, MILESTONES)
+    answers = np.full((3, len(questions.pasts)), np.nan)
+    for fold, estimator in fit.without.items():
+        if len(rows := np.flatnonzero(data.folds[questions.owner] == fold)):
+            queries = [Query(questions.pasts[at]) for at in rows]
+            answers[:, rows] = ask(LifeModel(estimator, "fold"), queries)
+    lines, table = questions.straight_lines(config), []
+    for name in np.unique(questions.campaign).tolist():
+        mine = questions.campaign == name
+        age, life = questions.age[mine], questions.life[mine]
+        ours, line = (score(name, one[:, mine], age, life) for one in (answers, lines))
+        figures = (ours.answered, ours.error, line.error, ours.coverage)
+        shown = ["" if one is None else f"{one:.0%}" for one in figures]
+        table.append([name, len(set(questions.owner[mine])), *shown])
+    caption = (
+        f"Cross-validated by {'lab' if data.labs else 'cell'}, at 20, 40, 60 and 80% of life. "
+        "Errors are shares of life. The intervals were calibrated on these folds."
     )
-    caption = "By cell. RMSE in cycles at 20, 40, 60 and 80% of life."
-    report.table(VALIDATION_HEADER, validation, f"Cross-validation. {caption}")
-    report.heading("Signals")
-    config = trained.estimator.config
-    report.paragraph(f"In use: {', '.join(config.horizons) or 'none that helped'}.")
-    _correlations(report, trained)
+    return caption, ["Campaign", "Lives", "Answered", "Error", "A line's", "Coverage"], table
+
+
+def add_sections(report: "Report", fit: Fit, questions: Questions, predicted: Floats) -> None:
+    caption, header, rows = left_out_table(fit)
+    report.heading("Cross-validation")
+    report.table(header, rows, caption)
+    report.heading("Inputs")
+    report.paragraph(f"The snake kept: {', '.join(fit.inputs)}.")
+    _correlations(report, fit)
     report.heading("Training")
-    _loss_curves(report, trained)
-    _predicted_against_true(report, scored)
-    if trained.data.options.ablation and not np.isnan(scored.predicted).all():
-        report.heading("Ablation")
-        figures = ablation(trained, defaults, scored.questions)
-        rows = [[name, *values.values()] for name, values in figures.items()]
-        caption = "In cycles, on the questions about held-out cells that every model answered."
-        report.table(["Model", *figures["Served"]], rows, caption)
+    with report.figure("Loss curves of the served network.") as figure:
+        for place, axes in enumerate(figure.subplots(1, 2)):
+            axes.plot(fit.trained.losses[:, place], linewidth=0.5)
+            axes.set(xlabel="Step", title=["Life", "Reconstruction"][place])
+    with report.figure("Predicted against true life, for held-out cells.", 5.5, 4.5) as figure:
+        axes = figure.subplots()
+        for name in np.unique(questions.campaign):
+            mine = questions.campaign == name
+            axes.scatter(questions.life[mine], (questions.age + predicted)[mine], s=6, label=name)
+        axes.plot(*[[questions.life.min(), questions.life.max()]] * 2, color="grey", linewidth=0.8)
+        axes.set(xlabel="True life in cycles", ylabel="Predicted", xscale="log", yscale="log")
+        figure.legend(loc="outside right upper")
 
 
-def _correlations(report: Report, trained: Trained) -> None:
-    samples = trained.data.samples.labelled()
-    snapshots, kept = samples.snapshots, trained.estimator.config.horizons
-    names = sorted(snapshots.tracks, key=lambda name: name not in kept)[:_MOST_CORRELATED]
-    columns = {
-        "remaining cycles": samples.remaining,
-        "cycle": snapshots.age,
-        "SOH": snapshots.health,
-    }
-    columns |= {name: snapshots.tracks[name][:, -1] for name in names}
-    matrix = np.full((len(columns),) * 2, np.nan)
-    for (row, column), _ in np.ndenumerate(matrix):
-        pair = np.array([list(columns.values())[at] for at in (row, column)])
+def _correlations(report: "Report", fit: Fit) -> None:
+    questions, (_, facts, signals) = fit.folds.questions, fit.folds.snapshots
+    names = ["remaining cycles", "cycle", "SOH", *fit.estimator.signal_names][:_MOST_CORRELATED]
+    columns = [questions.life - questions.age, facts[:, AGE], facts[:, HEALTH], *signals[:, -1].T]
+    matrix = np.full((len(names),) * 2, np.nan)
+    for row, column in np.ndindex(matrix.shape):
+        pair = np.array([columns[row], columns[column]])
         pair = pair[:, ~np.isnan(pair).any(axis=0)]
         if pair.size and np.ptp(pair, axis=1).all():
             matrix[row, column] = np.corrcoef(pair)[0, 1]
     with report.figure("Correlation matrix. Blank: never measured together.", 6.5, 5.5) as figure:
         axes = figure.subplots()
         figure.colorbar(axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1))
-        axes.set_xticks(range(len(columns)), list(columns), rotation=90)
-        axes.set_yticks(range(len(columns)), list(columns))
-
-
-def _loss_curves(report: Report, trained: Trained) -> None:
-    with report.figure("Loss curves of each fold's network.") as figure:
-        for place, axes in enumerate(figure.subplots(1, 2)):
-            for member in trained.specialists:
-                steps = np.linspace(0, trained.data.options.steps, len(member.losses) + 1)[1:]
-                axes.plot(steps, np.array(member.losses)[:, place])
-            axes.set(xlabel="Step", title=["Life", "Reconstruction"][place])
-
-
-def _predicted_against_true(report: Report, scored: Scored) -> None:
-    questions = scored.questions
-    groups = np.array([cell.group for cell in questions.cells])[questions.owner]
-    with report.figure("Predicted against true life, for held-out cells.", 4.5, 4.5) as figure:
-        axes = figure.subplots()
-        for name in np.unique(groups):
-            rows = groups == name
-            axes.scatter(questions.remaining[rows], scored.predicted[rows], s=6, label=name)
-        axes.axline((0, 0), slope=1, color="grey", linewidth=0.8)
-        axes.set(xlabel="True remaining cycles", ylabel="Predicted")
-        axes.legend()
+        axes.set_xticks(range(len(names)), names, rotation=90)
+        axes.set_yticks(range(len(names)), names)

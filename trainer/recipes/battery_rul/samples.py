@@ -1,99 +1,114 @@
-"""Moments in each cell's life, with what was known then and what happened next."""
+"""What the network learns from: cells cut at random ages, each with its life at many thresholds."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from services.battery_rul.history import Floats
+from services.battery_rul.config import Config
+from services.battery_rul.history import History
 from services.battery_rul.screening import MIN_READINGS
-from services.battery_rul.smoothing import trend_of
-from services.battery_rul.snapshots import Snapshots, take_snapshots
+from services.battery_rul.snapshots import Places, Snapshots, take_snapshots
+from services.battery_rul.trend import Floats, crossings
 from trainer.recipes.battery_rul.cells import Cell
 
-MILESTONES = (0.2, 0.4, 0.6, 0.8)  # Of life.
-OTHER_LEVELS = 5
-_BEYOND_THRESHOLD = 0.12
-_MOMENTS_BEYOND = 4
+_THRESHOLDS = 6
+_FULL_CAMPAIGN = 12  # Cells. A smaller campaign weighs less in proportion.
+_MOST_FOR_A_CELL = 150
 
 
-@dataclass(frozen=True)
-class Samples:
-    """Labels have a column for the end of life, then one for each other level of health."""
+class Samples(NamedTuple):
+    cell: Places
+    clean: Snapshots
+    disturbed: Snapshots  # The same moment, after a recovery, thinned, or with its start missing.
+    thresholds: Floats
+    lives: Floats  # Remaining cycles over age.
+    censored: NDArray[np.bool_]  # The test stopped first, so the life is a lower bound.
 
-    snapshots: Snapshots
-    cell: NDArray[np.intp]
-    drop: Floats
-    life: Floats  # Cycles until that drop, over age.
-    is_bound: NDArray[np.bool_]  # The test stopped first, so the life is longer than this.
 
-    def __len__(self) -> int:
-        return len(self.cell)
+def joined(first: Any, second: Any) -> Any:
+    """Two Samples, or two of their fields, end to end."""
+    if isinstance(first, tuple):
+        return type(first)(*map(joined, first, second))
+    return np.concatenate([first, second])
 
-    def take(self, rows: NDArray[Any]) -> "Samples":
-        return Samples(
-            self.snapshots.take(rows),
-            self.cell[rows],
-            self.drop[rows],
-            self.life[rows],
-            self.is_bound[rows],
+
+def campaign_weights(campaigns: Sequence[str]) -> Floats:
+    """For each cell, so that campaigns weigh alike whatever their size."""
+    sizes = Counter(campaigns)
+    weights = np.array([min(_FULL_CAMPAIGN / sizes[name], 1) for name in campaigns])
+    shares: Floats = weights / weights.sum()
+    return shares
+
+
+def draw_samples(cells: Sequence[Cell], count: int, config: Config, seed: int) -> Samples:
+    rng = np.random.default_rng(seed)
+    odds = campaign_weights([cell.campaign for cell in cells])
+    drawn = rng.choice(len(cells), min(count, _MOST_FOR_A_CELL * len(cells)), p=odds)
+    rows = [(at, *row) for at in drawn if (row := _draw(cells[at], config, rng))]
+    owners, clean, disturbed, thresholds, lives, censored = zip(*rows, strict=True)
+    first, second = (take_snapshots(pasts, config) for pasts in (clean, disturbed))
+    return Samples(np.array(owners), first, second, *map(np.array, (thresholds, lives, censored)))
+
+
+def _draw(
+    cell: Cell, config: Config, rng: np.random.Generator
+) -> tuple[History, History, Floats, Floats, NDArray[np.bool_]] | None:
+    cycles, trend, usual = cell.history.cycles, cell.history.trend, config.eol_fraction
+    new, lowest = trend[:10].max(), max(config.eol_fractions[0], min(trend[-1], usual))
+    main = usual
+    if new < usual + 0.05 or rng.random() < 0.4:
+        main = lowest + rng.random() * max(min(new - 0.04, 0.92) - lowest, 0)
+    end = np.nan_to_num(crossings(cycles, trend, np.array([main]))[0], nan=cycles[-1])
+    past = cell.history.until(rng.uniform(0.04, 1) * end)
+    if len(past.cycles) < MIN_READINGS:
+        return None
+    thresholds = lowest + rng.random(_THRESHOLDS) * (
+        min(trend[len(past.cycles) - 1], 0.95) - lowest
+    )
+    thresholds[:2] = main
+    ends = crossings(cycles, trend, thresholds)
+    if cell.life:
+        ends[thresholds == usual] = cell.life
+    lives = np.maximum(np.nan_to_num(ends, nan=cycles[-1]) / past.cycles[-1] - 1, 0)
+    past = _as_another_lab_records(past, rng)
+    return past, _disturbed(past, rng), thresholds, lives, np.isnan(ends)
+
+
+def keep_readings(history: History, rows: NDArray[np.intp] | slice) -> History:
+    signals = {name: values[rows] for name, values in history.signals.items()}
+    return replace(
+        history, cycles=history.cycles[rows], health=history.health[rows], signals=signals
+    )
+
+
+def _as_another_lab_records(past: History, rng: np.random.Generator) -> History:
+    """Some are thinned to 3 to 25 check-ups, and some get a noisier meter."""
+    count = len(past.cycles)
+    if count > 8 and rng.random() < 0.35:
+        step = max(int(count / (2 * 12.5 ** rng.random())), 1)
+        past = keep_readings(past, np.append(0, np.arange(count - 1, step // 2, -step)[::-1]))
+    if rng.random() < 0.2:
+        noise = rng.normal(0, 2e-4 * 15 ** rng.random(), len(past.cycles))
+        past = replace(past, health=past.health + noise)
+    return past
+
+
+def with_recovery(past: History, size: float, cycles_ago: float, fading: float) -> History:
+    since = past.cycles - past.cycles[-1] + cycles_ago
+    return replace(past, health=past.health + size * np.exp(-np.abs(since) / fading) * (since > 0))
+
+
+def _disturbed(past: History, rng: np.random.Generator) -> History:
+    count = len(past.cycles)
+    if count > 20 and rng.random() < 0.4:
+        return with_recovery(
+            past, rng.uniform(0.005, 0.025), rng.uniform(0, 50), rng.uniform(3, 15)
         )
-
-    def without_signals(self) -> "Samples":
-        return replace(self, snapshots=replace(self.snapshots, tracks={}))
-
-    def labelled(self) -> "Samples":
-        """Those before a known end of life."""
-        return self.take(~self.is_bound[:, 0] & (self.life[:, 0] > 0))
-
-    @property
-    def remaining(self) -> Floats:
-        return self.life[:, 0] * self.snapshots.age
-
-
-def draw_samples(
-    cells: Sequence[Cell], threshold: float, horizons: Mapping[str, float], count: int | None
-) -> Samples:
-    """`count` for each cell, however long it lived, or else its MILESTONES.
-
-    Nothing trains on those: a model would learn the shares of life at which it is tested.
-    """
-    rng = np.random.default_rng(0)
-    pasts, trends, owners, labels = [], [], [], []
-    for number, cell in enumerate(cells):
-        cycles = cell.history.cycles
-        # The best that the cell will ever do again. It passes each level once.
-        ceiling = np.maximum.accumulate(trend_of(cell.history)[::-1])[::-1]
-        lowest = max(ceiling[-1], threshold - _BEYOND_THRESHOLD)
-        for moment in _moments(cell, cycles[ceiling >= lowest][-1], count, rng):
-            past = cell.history.until(moment)
-            if not MIN_READINGS <= len(past.cycles) < len(cycles):
-                continue
-            trend = trend_of(past)
-            levels = trend[-1] - (trend[-1] - lowest) * _spread_evenly(OTHER_LEVELS, rng)
-            reached = np.searchsorted(-ceiling, -levels).clip(max=len(cycles) - 1)
-            ends = np.append(cell.life or cycles[-1], cycles[reached])
-            drops = trend[-1] - np.append(threshold, levels)
-            labels.append([drops, np.maximum(ends / past.cycles[-1] - 1, 0)])
-            pasts.append(past)
-            trends.append(trend)
-            owners.append(number)
-    drop, life = np.array(labels).reshape(-1, 2, OTHER_LEVELS + 1).transpose(1, 0, 2)
-    is_bound = np.zeros(drop.shape, bool)
-    is_bound[:, 0] = [cells[owner].life is None for owner in owners]
-    snapshots = take_snapshots(pasts, trends, horizons)
-    return Samples(snapshots, np.array(owners, dtype=np.intp), drop, life, is_bound)
-
-
-def _spread_evenly(count: int, rng: np.random.Generator) -> Floats:
-    return (np.arange(count) + rng.random(count)) / count
-
-
-def _moments(cell: Cell, last: float, count: int | None, rng: np.random.Generator) -> Floats:
-    if count is None:
-        return np.array([share * (cell.life or 0) for share in MILESTONES])
-    first, end = cell.history.cycles[MIN_READINGS - 1], cell.life or cell.history.cycles[-1]
-    beyond = end + (last - end) * rng.random(_MOMENTS_BEYOND if last > 1.05 * end else 0)
-    return np.append(first + (end - first) * _spread_evenly(count, rng), beyond)
+    if count > 100 and rng.random() < 0.25:
+        return keep_readings(past, np.arange(count - 1, -1, -(count // rng.integers(20, 50)))[::-1])
+    first = min(int(rng.uniform(0.1, 0.75) * count), count - MIN_READINGS)
+    return keep_readings(past, slice(first, None))

@@ -1,76 +1,85 @@
 """Scores on cells that a model never saw, asked as a caller would ask."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from services.battery_rul.history import Floats, History
-from services.battery_rul.model import LifeModel
-from services.battery_rul.queries import Query
-from services.battery_rul.screening import MIN_SPAN
+from core.errors import Problem
+from services.battery_rul.config import Scope
+from services.battery_rul.evaluation import straight_line
+from services.battery_rul.history import History
+from services.battery_rul.screening import MIN_READINGS
+from services.battery_rul.snapshots import Places
+from services.battery_rul.trend import Floats
 from trainer.recipes.base import Evaluation
-from trainer.recipes.battery_rul.baselines import Predictor
 from trainer.recipes.battery_rul.cells import Cell
+from trainer.recipes.battery_rul.samples import campaign_weights
 
-Figures = dict[str, float]
-
-_MOMENTS = 20
+THROUGH_LIFE = tuple(np.arange(1, 10) / 10)
 _RESAMPLES = 500
 
 
 @dataclass(frozen=True)
 class Questions:
     cells: Sequence[Cell]
+    owner: Places
     pasts: list[History]
-    owner: NDArray[np.intp]
-    remaining: Floats
+
+    @classmethod
+    def at(
+        cls, cells: Sequence[Cell], shares: Sequence[float], cycles: Sequence[float] = ()
+    ) -> "Questions":
+        """At those shares of each known life and those cycles, where there are enough readings."""
+        asked = [
+            (number, past)
+            for number, cell in enumerate(cells)
+            if (life := cell.life)
+            for age in (*(share * life for share in shares), *cycles)
+            if age < life and len((past := cell.history.until(age)).cycles) >= MIN_READINGS
+        ]
+        if not asked:
+            detail = "The cells have too few readings before their end of life to be scored."
+            raise Problem(422, "too_few_cycles", detail, "/file")
+        return cls(cells, np.array([number for number, _ in asked]), [past for _, past in asked])
+
+    @cached_property
+    def age(self) -> Floats:
+        return np.array([past.cycles[-1] for past in self.pasts])
+
+    @cached_property
+    def life(self) -> Floats:
+        return np.array([self.cells[number].life for number in self.owner])
+
+    @cached_property
+    def campaign(self) -> NDArray[np.str_]:
+        return np.array([self.cells[number].campaign for number in self.owner])
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each campaign counts alike, and each of its cells."""
+        numbers, places, counts = np.unique(self.owner, return_inverse=True, return_counts=True)
+        shares = campaign_weights([self.cells[number].campaign for number in numbers])
+        return (shares / counts)[places]
+
+    def straight_lines(self, scope: Scope) -> Floats:
+        """The baseline's answers, which have no interval."""
+        lines = [straight_line(past, scope.eol_fraction) for past in self.pasts]
+        return np.outer([np.nan, 1, np.nan], lines)
 
 
-@dataclass(frozen=True)
-class Scored:
-    questions: Questions
-    predicted: Floats  # NaN where the model gave no estimate.
-
-
-def questions_at(cells: Sequence[Cell], moments: Sequence[Floats]) -> Questions:
-    asked = [(n, cell.history.until(at)) for n, cell in enumerate(cells) for at in moments[n]]
-    remaining = [(cells[n].life or np.nan) - past.cycles[-1] for n, past in asked]
-    owners = np.array([n for n, _ in asked])
-    return Questions(cells, [past for _, past in asked], owners, np.array(remaining))
-
-
-def through_life(cells: Sequence[Cell]) -> Questions:
-    moments = []
-    for cell in cells:
-        last = (cell.life or 0) - 1
-        first = min(cell.history.cycles[0] + MIN_SPAN, last)
-        moments.append(np.linspace(first, last, _MOMENTS).clip(min=cell.history.cycles[4]))
-    return questions_at(cells, moments)
-
-
-def ask(model: LifeModel, questions: Questions, threshold: float | None = None) -> Floats:
-    """Low, predicted and high cycles. NaN without an estimate."""
-    replies = model.predict([Query(past, threshold) for past in questions.pasts])
-    answers = [
-        (one.interval.low, one.rul_cycles, one.interval.high) if one.interval else (None,) * 3
-        for one in replies
-    ]
-    return np.array(answers, dtype=float).T
-
-
-def errors(remaining: Floats, predicted: Floats) -> Figures:
+def errors(remaining: Floats, predicted: Floats) -> dict[str, float]:
     """Scaled figures divide by the longest remaining life, as the paper's min-max scaling does."""
-    answered = ~np.isnan(predicted)
-    truth, error = remaining[answered], (predicted - remaining)[answered]
-    mse, mae, scale = np.mean(error**2), np.mean(np.abs(error)), truth.max()
+    error = predicted - remaining
+    mse, mae, scale = np.mean(error**2), np.mean(np.abs(error)), remaining.max()
     figures = {
         "mse": mse,
         "rmse": np.sqrt(mse),
         "mae": mae,
-        "mape": np.mean(np.abs(error) / np.maximum(truth, 1)),
-        "r2": 1 - mse / truth.var(),
+        "mape": np.mean(np.abs(error) / np.maximum(remaining, 1)),
+        "r2": 1 - mse / remaining.var() if remaining.var() else np.nan,
         "scaled_mse": mse / scale**2,
         "scaled_rmse": np.sqrt(mse) / scale,
         "scaled_mae": mae / scale,
@@ -78,47 +87,18 @@ def errors(remaining: Floats, predicted: Floats) -> Figures:
     return {name: float(value) for name, value in figures.items()}
 
 
-def on_shared_questions(remaining: Floats, answers: Mapping[str, Floats]) -> dict[str, Figures]:
-    """Each model's errors on the questions that all of them answered."""
-    shared = ~np.isnan(list(answers.values())).any(axis=0)
-    return {name: errors(remaining[shared], one[shared]) for name, one in answers.items()}
-
-
-def coverage(remaining: Floats, low: Floats, high: Floats) -> float:
-    return float(np.mean(((low <= remaining) & (remaining <= high))[~np.isnan(low)]))
-
-
-def evaluate_model(model: LifeModel, questions: Questions, threshold: float) -> Evaluation:
-    lowest, highest = model.config.eol_fractions
-    low, predicted, high = (
-        ask(model, questions, threshold)
-        if lowest <= threshold <= highest
-        else np.full((3, len(questions.pasts)), np.nan)
-    )
-    evaluation = _evaluation(questions, predicted)
-    if evaluation.metrics["answered"]:
-        evaluation.metrics["coverage"] = coverage(questions.remaining, low, high)
-    return evaluation
-
-
-def evaluate_baseline(predict: Predictor, questions: Questions) -> Evaluation:
-    return _evaluation(questions, predict(questions.pasts))
-
-
-def _evaluation(questions: Questions, predicted: Floats) -> Evaluation:
-    """The errors are of the answers given. Only `penalised_rmse` counts the refusals."""
-    answered, error = ~np.isnan(predicted), predicted - questions.remaining
-    metrics = errors(questions.remaining, predicted) if answered.any() else {}
-    metrics["answered"] = float(answered.mean())
+def evaluation(questions: Questions, low: Floats, predicted: Floats, high: Floats) -> Evaluation:
+    """Errors are of the answers given. Only `share_of_life` counts the refusals."""
+    remaining, answered = questions.life - questions.age, ~np.isnan(predicted)
     # A refusal costs the cell's whole life, or a model could win by refusing the hard cells.
-    lives = np.array([cell.life for cell in questions.cells])[questions.owner]
-    metrics["penalised_rmse"] = float(np.sqrt(np.mean(np.where(answered, error, lives) ** 2)))
-    evaluation = Evaluation(metrics, details=Scored(questions, predicted))
-    _, owner, counts = np.unique(questions.owner[answered], return_inverse=True, return_counts=True)
-    if len(counts) > 1:
-        squares = np.bincount(owner, error[answered] ** 2)
-        drawn = np.random.default_rng(0).integers(len(counts), size=(_RESAMPLES, len(counts)))
-        resampled = np.sqrt(squares[drawn].sum(axis=1) / counts[drawn].sum(axis=1))
-        low, high = np.quantile(resampled, [0.025, 0.975])
-        evaluation.intervals["rmse"] = (float(low), float(high))
-    return evaluation
+    shares = np.where(answered, np.abs(predicted - remaining) / questions.life, 1)
+    metrics = {"share_of_life": float(questions.weights @ shares), "answered": answered.mean()}
+    if answered.any():
+        metrics |= errors(remaining[answered], predicted[answered])
+    if not np.isnan(low).all():
+        metrics["coverage"] = float(((low <= remaining) & (remaining <= high))[answered].mean())
+    owner = np.unique(questions.owner, return_inverse=True)[1]
+    sums, weights = (np.bincount(owner, questions.weights * one) for one in (shares, 1))
+    drawn = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))
+    least, most = np.quantile(sums[drawn].sum(axis=1) / weights[drawn].sum(axis=1), [0.025, 0.975])
+    return Evaluation(metrics, {"share_of_life": (least, most)}, (questions, predicted))

@@ -7,14 +7,12 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from services.battery_rul.history import Floats
-from services.battery_rul.snapshots import POINTS, STEPS, Snapshots
+from services.battery_rul.legacy.snapshots import POINTS, STEPS, Snapshots
+from services.battery_rul.trend import Floats
 
 Singles = NDArray[np.float32]
 
 CAPACITY_CHANNELS = 4
-RECONSTRUCTED_CHANNELS = 2  # The first ones: fade and slope at each step.
-EXACT_SUMMARIES = 3  # The first ones: age, health and start. The rest describe a noisy shape.
 EARLY_CYCLES = np.array([4, 10, 25, 50, 100, 200, 400])
 _TIME = (np.arange(POINTS) + 0.5) / POINTS
 _STEP = POINTS // STEPS

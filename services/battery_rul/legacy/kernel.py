@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from services.battery_rul.history import Floats
+from services.battery_rul.trend import Floats
 
 _FREE_MEAN = 10  # The variance of the constant term.
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from services.battery_rul.history import Floats, History
+from services.battery_rul.history import History
+from services.battery_rul.trend import Floats, middle
 
 _DENSE_STEP = 5  # Cycles between readings. Beyond it a wide window would cut the corner of a knee.
 _LONG_GAP = 30
@@ -19,8 +20,6 @@ _JUMP = 0.003
 _OUTLYING = 0.008
 _LARGEST_RECOVERY = 0.06
 _RESTLESS = _JUMP / 5
-_RECENT = 200
-_DEEP = 0.02
 _MOST_JUMPS = 60
 _MOSTLY_BACK = 0.3
 _BEFORE = 10  # Readings, to draw the line that an excursion leaves.
@@ -38,17 +37,6 @@ def is_dense(cycles: Floats) -> bool:
     return bool(cycles[-1] - cycles[0] <= _DENSE_STEP * len(cycles)) or (
         middle(np.diff(cycles)) <= _DENSE_STEP
     )
-
-
-def middle(values: Floats) -> float:
-    """The median, or the upper of the two middle values, at a fraction of np.median's cost."""
-    ordered = values.copy()
-    ordered.sort()
-    return float(ordered[len(ordered) // 2])
-
-
-def trend_of(history: History) -> Floats:
-    return trends_of([history])[0]
 
 
 def trends_of(histories: Sequence[History]) -> list[Floats]:
@@ -173,9 +161,3 @@ def _readings_until_back(left: Floats, *, is_recovery: bool) -> int | None:
         if nearest < len(left) - _JUMP_ENDS and left[nearest] < _MOSTLY_BACK:
             return nearest
     return None
-
-
-def roughness(history: History, trend: Floats) -> float:
-    """How far recent readings stray from the trend. A deep dip counts as a shallow one."""
-    strays = np.abs(history.health[-_RECENT:] - trend[-_RECENT:])
-    return float(np.minimum(strays, _DEEP).sum()) / len(strays)

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
-from services.battery_rul.config import Signal
-from services.battery_rul.features import EARLY_CYCLES, SUMMARY, Singles
-from services.battery_rul.history import Floats
-from services.battery_rul.kernel import Kernel, Regression
-from services.battery_rul.snapshots import Snapshots
+from services.battery_rul.legacy.features import EARLY_CYCLES, SUMMARY, Singles
+from services.battery_rul.legacy.kernel import Kernel, Regression
+from services.battery_rul.legacy.snapshots import Snapshots
+from services.battery_rul.trend import Floats
 
 Flags = NDArray[np.bool_]
 
@@ -33,8 +33,11 @@ _NEAR, _FAR = 1.5, 3  # From the nearest cell of a cohort, in its usual gaps.
 _SHARE = 0.5  # Of the estimate, from capacity alone.
 
 
-def cohort_age(number: int) -> float:
-    return float(_ANCHOR * AGE_RATIO**number)
+class Signal(BaseModel):
+    name: str
+    low: float  # Outside these bounds the signal is not used.
+    high: float
+    logged: bool
 
 
 def signal_terms(signals: Sequence[Signal], snapshots: Snapshots) -> Floats:
@@ -82,10 +85,6 @@ class Cohort(NamedTuple):
         bounded: Floats = np.minimum(np.maximum(totals, lowest), highest)
         return bounded
 
-    def rounded(self) -> "Cohort":
-        """As it is stored."""
-        return self._replace(scores=(self.scores / _Z_STEP).round() * _Z_STEP)
-
 
 @dataclass(frozen=True)
 class Cohorts:
@@ -114,8 +113,8 @@ class Cohorts:
         shifts, used = np.zeros(len(totals)), np.zeros_like(known)
         for (number, late, _), listed in alike.items():
             rows, size = np.array(listed), len(self.by_number[number].lives)
-            shift, heard = self._shift(number, late, known[rows[0]], terms[rows], totals[rows])
-            used[rows] |= heard
+            shift, counted = self._shift(number, late, known[rows[0]], terms[rows], totals[rows])
+            used[rows] |= counted
             shifts[rows] += shift * (1 - np.abs(place[rows] - number)) * (1 - _SMALL_COHORT / size)
         return shifts, used
 
@@ -146,19 +145,8 @@ class Cohorts:
         safer, lone = _SHARE * shift, known & strongest_signal(self.informed)
         if strange.any() and lone.any():
             safer = shift_by(cohort.fit(self.cautious, late, lone))
-        heard = np.where(strange[:, None] < 1, known, lone)
-        return (1 - strange) * shift_by(every) + strange * safer, heard
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        mean, scale, scores, lives = zip(*self.by_number.values(), strict=True)
-        return {
-            "numbers": np.array(list(self.by_number)),
-            "kernels": np.stack([self.plain, self.informed, self.cautious]),
-            "scales": np.array([mean, scale]),
-            "ends": np.cumsum(list(map(len, lives)))[:-1],
-            "scores": (np.concatenate(scores) / _Z_STEP).round().astype(np.int8).T.copy(),
-            "lives": np.concatenate(lives),
-        }
+        counted = np.where(strange[:, None] < 1, known, lone)
+        return (1 - strange) * shift_by(every) + strange * safer, counted
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Cohorts":
