@@ -31,7 +31,7 @@ def write_configuration(folder, port):
     """The shipped one, with this stack's key and address."""
     (folder / "key").write_text(KEY)
     config = yaml.safe_load((INFRA / "prometheus.yml").read_text())
-    config["global"]["scrape_interval"] = "1s"
+    config["global"]["scrape_interval"] = "5s"  # Also its timeout.
     config["rule_files"] = [str(INFRA / name) for name in config["rule_files"]]
     for job in config["scrape_configs"]:
         job.pop("dns_sd_configs", None)
@@ -59,6 +59,7 @@ def test_every_panel_and_every_metric_of_an_alert_has_data(prepared_store, tmp_p
         assert stack.client.post("/v1/phq9/score", json={}).status_code == 422
         write_configuration(tmp_path, stack.client.base_url.port)
         command = ["prometheus", "--config.file=prometheus.yml", f"--web.listen-address={address}"]
+        command.append("--storage.tsdb.path=data")  # Debian's build defaults to a system folder.
         with running(command, cwd=tmp_path, stderr=subprocess.DEVNULL):
             for query in queries:
                 wait_for(lambda query=query: result(query), 60, query)
