@@ -19,7 +19,9 @@ DEFAULT_TOPICS = (
     "summarizer_bart",
     "depression_text",
     "fairness",
+    "phq9_batch",
     "phq9_cohort",
+    "phq9_outcomes",
     "battery",
 )
 TOPICS = [

@@ -1,6 +1,7 @@
 """The signs of depression that the service finds in test posts, and in people's own words."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -118,6 +119,9 @@ def main(data: Path) -> None:
     columns = [figures(rival, test, moods, worries) for rival in rivals.values()]
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
     harness.print_table("Accuracy (95% intervals)", ["Test", *rivals], rows)
+
+    priorities = Counter(one.priority for one in answers(models, [one.text for one in worries]))
+    click.echo(f"The priorities of {len(worries)} texts on worry: {dict(priorities)}")
 
     network = Network(manifest.backbone, manifest.config["frozen_layers"])
     network.restore(STARTER.weights)

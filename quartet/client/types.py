@@ -612,6 +612,19 @@ class Phq9BatchLine(TypedDict):
 class ClassifyOptions(TypedDict, total=False):
     model_version: str | None
     explain: bool
+    crisis_model_version: str | None
+
+
+class Passage(TypedDict):
+    start: int
+    end: int
+
+
+class Crisis(TypedDict):
+    probability: float | None
+    kind: Literal["own", "someone_else", "incitement"] | None
+    spans: list[Passage]
+    model_version: str
 
 
 class Evidence(TypedDict):
@@ -622,9 +635,12 @@ class Evidence(TypedDict):
 
 
 class Result(TypedDict):
+    priority: Literal["urgent", "review", "none"]
     label: Literal["signs", "no_signs", "uncertain", "unsupported"]
     probability: float | None
     self_harm_language: bool | None
+    crisis: Crisis
+    unread: list[Passage]
     reason: Literal["no_words", "not_english"] | None
     explanation: list[Evidence] | None
 
@@ -646,6 +662,8 @@ class DepressionTextBatchOptions(TypedDict, total=False):
     model_version: str | None
     text_column: str | None
     explain: bool
+    return_text: bool
+    crisis_model_version: str | None
 
 
 class DepressionTextBatchLine(TypedDict):
@@ -656,6 +674,29 @@ class DepressionTextBatchLine(TypedDict):
     kept: NotRequired[dict[str, str | None]]
     result: NotRequired[Result]
     error: NotRequired[ProblemDocument]
+
+
+class OutlineOptions(TypedDict, total=False):
+    sheet: str | None
+    encoding: str | None
+
+
+class OutlineSource(TypedDict):
+    file: str
+    sheet: str | None
+
+
+class OutlineColumn(TypedDict):
+    name: str
+    description: str
+
+
+class OutlineReply(TypedDict):
+    warnings: list[Notice]
+    source: OutlineSource
+    sheets: list[str]
+    columns: list[OutlineColumn]
+    suggested: dict[str, list[str]]
 
 
 class SummarizeOptions(TypedDict, total=False):
@@ -677,6 +718,8 @@ class Source(TypedDict):
 class SummarySentence(TypedDict):
     text: str
     generated: bool
+    origin: Literal["copied", "written", "replaced"]
+    speaker: str | None
     sources: list[Source]
 
 
@@ -687,6 +730,35 @@ class SummarizeReply(TypedDict):
     method: Literal["extractive", "abstractive", "hybrid"]
     language: Literal["en", "id"]
     sentences: list[SummarySentence]
+
+
+class CheckOptions(TypedDict, total=False):
+    model_version: str | None
+    language: Literal["en", "id"] | None
+
+
+class CheckedSentence(TypedDict):
+    text: str
+    supported: bool
+    reason: Literal[
+        "copied",
+        "entailed",
+        "abridged",
+        "not_entailed",
+        "uncertain",
+        "wrong_number",
+        "wrong_name",
+        "wrong_person",
+        "reworded",
+    ]
+    sources: list[Source]
+
+
+class CheckReply(TypedDict):
+    warnings: list[Notice]
+    language: Literal["en", "id"]
+    sentences: list[CheckedSentence]
+    model_version: str | None
 
 
 class SummarizerBatchOptions(TypedDict, total=False):
@@ -702,6 +774,7 @@ class SummarizerBatchOptions(TypedDict, total=False):
     focus: str | None
     beams: int
     method: Literal["extractive", "abstractive", "hybrid"]
+    text_column: str | None
     return_text: bool
 
 
@@ -712,6 +785,7 @@ class BatchResult(TypedDict):
     method: Literal["extractive", "abstractive", "hybrid"]
     language: Literal["en", "id"]
     sentences: list[SummarySentence]
+    title: str | None
     text: str | None
 
 
@@ -754,10 +828,23 @@ class EvaluateReply(TypedDict):
     methods: dict[str, MethodScores]
 
 
-class PredictOptions(TypedDict, total=False):
-    model_version: str | None
+class Cycle(TypedDict, total=False):
+    cycle: float
+    discharge_capacity_ah: float | None
+
+
+class BatteryReference(TypedDict, total=False):
+    nominal_capacity_ah: float
+    cycles: Sequence[Cycle]
     chemistry: str | None
+
+
+class PredictOptions(TypedDict, total=False):
+    chemistry: str | None
+    model_version: str | None
     eol_fraction: float | None
+    eol_relative_to: Literal["nominal", "first"]
+    references: Sequence[BatteryReference] | None
 
 
 class Interval(TypedDict):
@@ -766,35 +853,47 @@ class Interval(TypedDict):
     level: float
 
 
-class Forecast(TypedDict):
+class BatteryBand(TypedDict):
     cycle: list[int]
-    capacity_ah: list[float]
     low_ah: list[float]
     high_ah: list[float]
 
 
-class Series(TypedDict):
+class Forecast(TypedDict):
+    cycle: list[int]
+    low_ah: list[float]
+    high_ah: list[float]
+    capacity_ah: list[float]
+    later: BatteryBand
+
+
+class Measured(TypedDict):
     cycle: list[int]
     capacity_ah: list[float]
+    signals: dict[str, list[float | None]]
 
 
 class PredictReply(TypedDict):
     warnings: list[Notice]
     status: Literal["ok", "end_of_life", "insufficient_history", "out_of_distribution"]
+    failed: bool
     reason: Notice | None
     as_of_cycle: int
     rul_cycles: int | None
     interval: Interval | None
     soh: float | None
     eol_cycle: int | None
+    nominal_capacity_ah: float | None
     eol_fraction: float
+    eol_relative_to: Literal["nominal", "first"]
     eol_capacity_ah: float | None
     last_capacity_ah: float
     familiarity: float | None
     anomaly_score: float | None
     signals_used: list[str]
+    references_used: list[int]
     forecast: Forecast | None
-    history: Series | None
+    history: Measured | None
     model_version: str
 
 
@@ -808,6 +907,9 @@ class BatteryBatchOptions(TypedDict, total=False):
     nominal_capacity_ah: float | None
     chemistry: str | None
     eol_fraction: float | None
+    eol_relative_to: Literal["nominal", "first"]
+    same_batch: bool
+    join: bool
     columns: Sequence[str]
     history: bool
 
@@ -846,6 +948,7 @@ class Catalogue(TypedDict):
 class DatasetView(TypedDict):
     warnings: list[Notice]
     id: str
+    owner: str
     files: list[str]
     size: int
     created_at: str
@@ -904,6 +1007,8 @@ class JobView(TypedDict):
     message: str
     recipe: str
     dataset: str | None
+    files: list[str]
+    owner: str | None
     rows: Rows | None
     options: dict[str, Any]
     optimizer: str
@@ -959,11 +1064,13 @@ class VersionView(TypedDict):
     starter: bool
     has_report: bool
     warnings: list[Notice]
+    objection: Notice | None
 
 
 class ModelView(TypedDict):
     name: str
     live: str | None
+    rollback_to: str | None
     versions: list[VersionView]
     problem: str | None
 
@@ -977,6 +1084,7 @@ class ModelReply(TypedDict):
     warnings: list[Notice]
     name: str
     live: str | None
+    rollback_to: str | None
     versions: list[VersionView]
     problem: str | None
 

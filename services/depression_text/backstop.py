@@ -1,23 +1,28 @@
-"""Phrases that always get a text read by a person, whatever the crisis model makes of them."""
+"""Warning signs that the crisis model tends to pass. Each gets a text read by a person."""
 
 import re
 
 from services.depression_text.crisis import POSSIBLE, Reading
 from services.depression_text.plain import plain
 
-_CANDIDATE = re.compile(r"self|my (?:own )?life|\bdie\b|suicid", re.IGNORECASE)
-_STATEMENT = re.compile(
-    r"(?<!\bnot )(?<!\bnever )(?<!\bnot going to )(?<!\bnot want to )"
-    r"\b(?:(?:kill|hang) myself|(?:end|take) my (?:own )?life|i want to die(?! of)|i am suicidal)\b"
+_WARNING_SIGNS = re.compile(
+    r"\b(?:no|not see (?:a|any|the)) (?:reason|point) (?:to|in) "
+    r"(?:keep going|go(?:ing)? on|carry(?:ing)? on|living)(?! (?:to|with|the|a|about|in|holiday)\b)"
+    r"|\bi can not (?:go on|keep going|keep living)(?:$| (?:any ?more|like this|living)\b)"
+    r"|\bhope i (?:get hit by|(?:do|will) not wake up(?! \w+ly))"
+    r"|\b(?:stockpil|hoard|sav)(?:ed|ing) (?:up )?(?:my |enough )?(?:pills|tablets)"
+    r"|\bg[ai]v(?:e|en|ing) (?:away )?(?:all )?my (?:belongings|possessions)"
+    r"|\b(?:wants? to die|suicidal) (?:\w+ ){0,2}(?:so (?:do|am) i|me too)\b"
 )
+_CUE = re.compile(r"go on|going|carry|living|hope|pills|tablets|belongings|possess|die|suic", re.I)
 
 
 def with_backstop(text: str, readings: list[Reading]) -> list[Reading]:
-    return [
+    """The model's readings, and one more for each passage with a sign that they lack."""
+    return readings + [
         Reading(one.span, POSSIBLE, "own")
-        if one.probability < POSSIBLE
-        and _CANDIDATE.search(text, *one.span)
-        and _STATEMENT.search(plain(text[slice(*one.span)]))
-        else one
         for one in readings
+        if (one.probability < POSSIBLE or one.kind != "own")
+        and _CUE.search(text, *one.span)
+        and _WARNING_SIGNS.search(plain(text[slice(*one.span)]))
     ]

@@ -12,8 +12,8 @@ from services.depression_text.plain import plain
 from services.depression_text.schemas import Crisis, Passage, Priority, Reason, Result
 from services.depression_text.sentences import Span, overlaps
 
-# The least probability of signs where the writer's own crisis is as likely as this.
-SURE = 0.9
+# Outright statements score this high, and make the probability of signs at least that.
+_OUTRIGHT, _SIGNS_IF_OUTRIGHT = 0.97, 0.9
 
 
 class Question(NamedTuple):
@@ -52,7 +52,7 @@ def _result(
     alarms = [one for one in readings if one.probability >= POSSIBLE]
     own = max((one.probability for one in alarms if one.kind == "own"), default=0.0)
     if own or (unread and signs is not None):
-        signs = max(signs or 0.0, SURE if own >= SURE else UNCERTAIN_BAND[0])
+        signs = max(signs or 0.0, _SIGNS_IF_OUTRIGHT if own >= _OUTRIGHT else UNCERTAIN_BAND[0])
     probability = None if signs is None else round(signs, 4)
     label = "unsupported" if probability is None else label_of(probability)
     shown = _shown(alarms)

@@ -27,6 +27,7 @@ _TARGETS = {"safe": 0.0, "maybe": 0.33} | dict.fromkeys(KINDS, 1.0)
 _SHORT_WORDS, _MOST_SEVERE_IF_SAFE = 25, 6
 _POST_WORDS, _MOST_SEVERE_POST = range(46, 500), 4
 _GRAVE = re.compile(r"suic|kill|harm|overdos|\b(?:die|dead|cut|cutting|kms|sh|attempt)\b", re.I)
+_ANOTHERS_ILLNESS = re.compile(r"depress|bipolar|h(?:im|er)self|tired of living", re.I)
 _EVERYDAY_SENTENCES = 5000
 _HELD_OUT_POSTS = 300  # Of each source and class.
 
@@ -81,10 +82,19 @@ def _harmless_posts(posts: Sequence[Post]) -> Iterator[Example]:
     for text, post, (severity, self_harm) in rated(posts)[0]:
         if severity <= _MOST_SEVERE_POST and not self_harm and post.in_danger is None:
             texts[post] = text
-    for post, text in texts.items():
-        is_safe = all(ratings.get(key_of(one), "safe") == "safe" for one in sentences(post))
-        if is_safe and len(text.split()) in _POST_WORDS and not _GRAVE.search(text):
-            yield Example.rated(text, "safe", post.origin, "train")
+    candidates = [
+        (text, post.origin)
+        for post, text in texts.items()
+        if all(ratings.get(key_of(one), "safe") == "safe" for one in sentences(post))
+    ]
+    candidates += [  # Mostly of worry, which sounds much like veiled intent.
+        (text, "made up: worry")
+        for text, (severity, _) in made_up().items()
+        if severity <= _MOST_SEVERE_POST and not _ANOTHERS_ILLNESS.search(text)
+    ]
+    for text, source in candidates:
+        if len(text.split()) in _POST_WORDS and not _GRAVE.search(text):
+            yield Example.rated(text, "safe", source, "train")
 
 
 def _held_out(posts: Sequence[Post], split: str, rng: random.Random) -> Iterator[Example]:
