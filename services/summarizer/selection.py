@@ -215,7 +215,7 @@ class _Summary:
         return [index for index, taken in zip(indices, best, strict=True) if taken]
 
 
-def _repeats(content_counts: Floats) -> Flags:
+def _repeats(content_counts: NDArray[np.float32]) -> Flags:
     """For each pair of sentences, whether one says little that the other does not."""
     present = np.minimum(content_counts, 1)
     shared = present @ present.T

@@ -82,7 +82,7 @@ def _counted(log: Mapping[str, Floats], direction: Floats, sign: int) -> Floats 
     if (own := "charge_capacity" if sign > 0 else "discharge_capacity") in log:
         return _increments(log[own], np.zeros(len(direction), bool))
     if "net_capacity" in log:
-        return (sign * np.diff(log["net_capacity"], prepend=log["net_capacity"][0])).clip(min=0)
+        return np.maximum(sign * np.diff(log["net_capacity"], prepend=log["net_capacity"][0]), 0)
     if "capacity" in log:
         restarts = _changes(direction) | _changes(log.get("step", direction))
         return _increments(log["capacity"], restarts) * (direction == sign)

@@ -73,7 +73,7 @@ class Network(nn.Module):
     @torch.no_grad()
     def scale_head(self, factor: float) -> None:
         for values in self.head.parameters():
-            values *= factor
+            values.mul_(factor)
 
     def trained(self) -> dict[str, nn.Parameter]:
         return {name: value for name, value in self.named_parameters() if value.requires_grad}
