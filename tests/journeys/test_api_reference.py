@@ -52,6 +52,7 @@ def execute(docs, url, method, path, operation, ids):
     assert "can't parse" not in shown, path
 
 
+@pytest.mark.timeout(1800)  # Swagger UI takes seconds to open each route.
 def test_every_route_runs_as_it_opens(docs, url, client, browser):
     paths = httpx.get(f"{url}/openapi.json", trust_env=False).json()["paths"]
     waiting = {(method, path): one for path in paths for method, one in paths[path].items()}
