@@ -62,7 +62,9 @@ def _serve(connection: Connection) -> None:
     while True:
         new, jobs = connection.recv()
         models |= new
-        connection.send([_outcome(request, language, models[language]) for request, language in jobs])
+        connection.send(
+            [_outcome(request, language, models[language]) for request, language in jobs]
+        )
 
 
 def _outcome(request: SummarizeRequest, language: Language, models: Models) -> Outcome:

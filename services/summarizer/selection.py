@@ -12,6 +12,7 @@ from itertools import chain, islice, product
 from math import inf
 
 import numpy as np
+from numpy.typing import NDArray
 
 from services.summarizer.context import Context
 from services.summarizer.document import Document, Flags, Floats, Integers

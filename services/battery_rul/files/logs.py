@@ -85,7 +85,7 @@ def _counted(log: Mapping[str, Floats], direction: Floats, sign: int) -> Floats 
         return np.maximum(sign * np.diff(log["net_capacity"], prepend=log["net_capacity"][0]), 0)
     if "capacity" in log:
         restarts = _changes(direction) | _changes(log.get("step", direction))
-        return _increments(log["capacity"], restarts) * (direction == sign)
+        return np.asarray(_increments(log["capacity"], restarts) * (direction == sign))
     return None
 
 
