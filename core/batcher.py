@@ -66,7 +66,10 @@ class Batcher(Generic[Model, Input, Output]):
         self._changed = threading.Condition()
         self._busy_since: dict[int, float] = {}
         self._batch_sizes = BATCH_SIZE.labels(name)
-        QUEUE_DEPTH.labels(name).set_function(lambda: self._waiting_costs.copy().total())
+        QUEUE_DEPTH.labels(name).set_function(self._depth)
+
+    def _depth(self) -> int:
+        return self._waiting_costs.copy().total()
 
     @property
     def is_stuck(self) -> bool:

@@ -65,6 +65,10 @@ class Slots:
         self._held: Counter[str] = Counter()
         self._line: Turns[asyncio.Event] = Turns()
 
+    @property
+    def waiting(self) -> int:
+        return len(self._line)
+
     @contextlib.asynccontextmanager
     async def hold(self) -> AsyncIterator[None]:
         key = current_caller.get().key_id

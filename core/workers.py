@@ -32,7 +32,7 @@ class Workers(Batcher[None, Callable[[], Any], Any]):
         spare_threads: int = 0,
         stuck_after_seconds: float = 60,
     ) -> None:
-        slots = Slots(threads, spare=spare_threads, waiting=capacity)
+        self._slots = slots = Slots(threads, spare=spare_threads, waiting=capacity)
         self._slot: Callable[[], contextlib.AbstractAsyncContextManager[None]] = (
             slots.hold if spare_threads else contextlib.nullcontext
         )
@@ -44,6 +44,9 @@ class Workers(Batcher[None, Callable[[], Any], Any]):
             threads=threads + spare_threads,
             stuck_after_seconds=stuck_after_seconds,
         )
+
+    def _depth(self) -> int:
+        return super()._depth() + self._slots.waiting
 
     async def run(
         self,

@@ -129,8 +129,8 @@ def test_work_for_callers_who_left_is_dropped(stack):
         ]
     )
     before = abandoned()
-    callers = [
-        socket.create_connection(("127.0.0.1", stack.client.base_url.port)) for _ in range(6)
+    callers = [  # Ten of one key's requests are written together, and the rest wait.
+        socket.create_connection(("127.0.0.1", stack.client.base_url.port)) for _ in range(16)
     ]
     for caller in callers:
         caller.sendall(head(call, len(call.body)) + call.body)
