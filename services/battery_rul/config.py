@@ -61,6 +61,9 @@ class Config(Scope):
     kernel: Kernel
     similar_within: float = 1  # A history this far from its third nearest cell is half familiar.
 
+    # On other labs' cells the network's spreads are too extreme, so they are drawn to the usual.
+    usual_spread: float = 0.25
+    spread_power: float = 1
     unfamiliar: Quantiles = (-2.3, 2.3)  # A Laplace distribution's, until they are calibrated.
     familiar: Quantiles = (-2.3, 2.3)  # The same, unless training had no labs to leave out.
     referenced: Quantiles = (-2.3, 2.3)

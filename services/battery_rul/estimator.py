@@ -91,7 +91,8 @@ class Estimator:
     def correct(self, queries: Sequence[Query], thresholds: Floats, reading: Reading) -> Corrected:
         config, count = self.config, len(queries)
         shift, familiarity, is_referenced = np.zeros((3, count))
-        spread, signals = reading.spread.copy(), np.zeros((count, len(config.signals)))
+        spread = config.usual_spread * (reading.spread / config.usual_spread) ** config.spread_power
+        signals = np.zeros((count, len(config.signals)))
         used: list[list[int]] = [[] for _ in queries]
 
         def note_signals(rows: Places, near: Neighbours, share: Floats | float) -> None:

@@ -108,6 +108,7 @@ class Dataset:
             campaigns={name: sorted(found) for name, found in cathodes.items()},
             signals=signals,
             kernel=kernel,
+            spread_power=0.6,
         )
 
     @cached_property

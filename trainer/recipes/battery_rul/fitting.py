@@ -21,7 +21,7 @@ from trainer.search import Params
 _BATCH_SIZES = (1, 2, 3, 5, 8, 12, 24)  # Of the references in a rehearsal.
 _ASKED = 32
 # Of the training cells' own histories. Among many labs a stranger is often near one by chance.
-_FAMILIAR_AMONG_LABS, _FAMILIAR_IN_ONE = 0.7, 0.99
+_FAMILIAR_AMONG_LABS, _FAMILIAR_IN_ONE = 0.5, 0.99
 
 
 @dataclass(frozen=True)

@@ -48,10 +48,11 @@ class Folds:
 def select_inputs(folds: Folds, params: Params, seed: int) -> list[str]:
     """Each fold's network learns to do without any input, so a subset is scored in one pass."""
     options, names = folds.data.options, list(BLOCKS)
+    steps = 2 * options.trial_steps
     if options.signals == "network":
         names += [signal.name for signal in folds.data.config.signals]
     networks = {
-        fold: folds.train(fold, params, names, 2 * options.trial_steps, seed, hiding=True).network
+        fold: folds.train(fold, params, names, steps, seed, hiding=True).network
         for fold in folds.numbers
     }
 
@@ -63,4 +64,10 @@ def select_inputs(folds: Folds, params: Params, seed: int) -> list[str]:
     optional = [name for name in names if name not in _ALWAYS]
     unit, trials = error(optional), min(_SNAKE_TRIALS, options.trial_steps, 2 ** len(optional))
     kept = select_features(lambda kept: error(kept) / unit, optional, max_trials=trials, seed=seed)
-    return [*_ALWAYS, *kept]
+
+    def retrained(inputs: list[str]) -> float:
+        fits = {fold: folds.train(fold, params, inputs, steps, seed) for fold in folds.numbers}
+        return sum(folds.error(fit.network, fold) for fold, fit in fits.items())
+
+    # The best of many subsets flatters itself, so it must win again from a fresh start.
+    return min(names, [*_ALWAYS, *kept], key=retrained)
