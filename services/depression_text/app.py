@@ -86,7 +86,7 @@ def create_app() -> FastAPI:
         read=batch.read,
         begin=begin,
         result=Result,
-        chunk=128,
+        chunk=32,
         description=f"Classify a table of posts, one a row. {DISCLAIMER}",
         sample="posts.csv",
     )

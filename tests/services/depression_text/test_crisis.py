@@ -64,6 +64,10 @@ def test_danger_to_another_is_urgent_but_is_not_the_writers(classify, text, kind
         "this meeting is killing me lol",
         "Goodbye everyone, off to Spain for two weeks!",
         "Our walk for suicide awareness raised $4,000!",
+        pytest.param(
+            "My niece caught her first fish and insisted on naming it before we let it go.",
+            marks=pytest.mark.xfail(reason="A known false alarm: taken for someone's farewell."),
+        ),
     ],
 )
 def test_everyday_talk_needs_nobody(classify, text):
