@@ -18,7 +18,7 @@ Each service's options (/docs describes them):
   all              keep, id_column, sheet, encoding, model_version
   phq9             items, coding, answer_map, question_column, answer_column,
                    scheme
-  depression-text  text_column, explain, return_text
+  depression-text  text_column, explain, return_text, crisis_model_version
   summarizer       method, language, max_words, max_sentences, beams,
                    return_text, text_column, focus
   battery          nominal_capacity_ah, eol_fraction, eol_relative_to,
