@@ -39,7 +39,8 @@ def test_an_article_is_summarised_every_way(stack, method, language, file):
     words = reply["summary"].lower().split()
     assert 10 <= len(words) < len(text.split())
     assert sum(word in text.lower() for word in words) > 0.8 * len(words)
-    assert any(sentence["generated"] for sentence in reply["sentences"]) == (method != "extractive")
+    writes = method != "extractive" and language == "en"  # The Indonesian model only copies.
+    assert any(sentence["generated"] for sentence in reply["sentences"]) == writes
 
 
 def test_a_real_cells_life_is_inside_its_interval(stack, shared_data):
