@@ -9,7 +9,7 @@ from core.tables.table import Row, Table
 
 _YES, _NO = ("true", "yes", "y"), ("false", "no", "n", "control", "normal")
 _NEGATIONS = ("no", "non", "not", "without")
-_ALIKE = 0.85  # Of their letters, as in "at risk" and "at riks".
+_ALIKE = 0.8  # Of their letters, as in "at risk" and "at riks".
 
 
 class Labels(NamedTuple):

@@ -16,7 +16,7 @@ _PHRASE_LIGATURES = re.compile("[\ufdfa\ufdfb]")
 # Unicode's normalising sorts each run of marks in quadratic time, so it is given short pieces.
 _PIECE = 64
 # Digits are dropped, and then any spelling of this unit reads as "kms", slang for suicide.
-_DISTANCE = re.compile(r"(?<=\d) ?kms?\b|\b(?:km|kilomet(?:re|er)s?)\b")
+_DISTANCE = re.compile(r"(?<=\d) ?kms?\b|\b(?:km|kilomet(?:re|er)s?)\b", re.IGNORECASE)
 # U+02BC is an apostrophe that Unicode counts as a letter.
 _WORD = re.compile(r"[^\W\d_\u02bc]+")
 
@@ -53,6 +53,10 @@ def without_markup(text: str) -> str:
 
 
 def plain(text: str) -> str:
+    return folded(_DISTANCE.sub(" miles", text))
+
+
+def folded(text: str) -> str:
     """Lower-case words with single spaces: no links, digits, accents or contractions."""
     text = without_markup(text)
     if not text.isascii():
@@ -62,7 +66,7 @@ def plain(text: str) -> str:
         text = _ACCENTS_AND_INVISIBLES.sub("", text)
     words: list[str] = []
     previous = ""
-    for word in _WORD.findall(_DISTANCE.sub(" miles", text.lower())):
+    for word in _WORD.findall(text.lower()):
         if joined := _LONG_FORMS.get(f"{previous} {word}"):
             words[-1] = joined
         elif word == "s" and words:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core.refusal import Refusal
 from core.tables import open_table
-from services.depression_text.plain import plain
+from services.depression_text.plain import folded, plain
 
 # The Kaggle file's cleaning took these for plurals. Left alone, they would give the source away.
 _KAGGLE_REPAIRS = {"wa": "was", "ha": "has", "doe": "does", "le": "less", "amp": "", "quot": ""}
@@ -106,10 +106,10 @@ def read_posts(folder: Path, *, with_crises: bool = False) -> list[Post]:
     seen: set[str] = set()
     posts = []
     for text, source, tag in (_read_with_crises if with_crises else _read)(folder):
-        words = plain(text)
+        words = folded(text)  # It decides the split, which the ratings rely on.
         parts = words.split()
         marks = {" ".join(parts[:_OPENING_WORDS]), " ".join(parts[-_OPENING_WORDS:])}
         if parts and seen.isdisjoint(marks):
-            posts.append(Post(text, words, source, tag, _split_of(words)))
+            posts.append(Post(text, plain(text), source, tag, _split_of(words)))
         seen |= marks
     return posts
