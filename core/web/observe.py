@@ -104,7 +104,7 @@ class Observe:
             REFUSALS.labels(route, code).inc()
         request_id, key_id = logs.request_id.get(), scope.get("key_id")
         # The stack's own processes fetch the schema, as they do the probes.
-        if self._tracing and span is not None and route != "/openapi.json":
+        if self._tracing and span is not None and scope["path"] != "/openapi.json":
             facts = {"request_id": request_id, "key_id": key_id, "code": code}
             self._tracing.end(span, method, route, status, **facts)
         trace = _TRACEPARENT.fullmatch(scope["header_map"].get(b"traceparent", b""))
