@@ -10,6 +10,7 @@ from tests.support import KEY
 pytest.register_assert_rewrite("tests.journeys.browsing")
 
 PATIENCE_MS = 120_000
+CANCELLED_DOWNLOAD = "status=2152398850"  # Firefox reports a font that a navigation cut off.
 
 
 @pytest.fixture(scope="package")
@@ -66,9 +67,13 @@ def page(browser, url, relay):
         if not request.url.startswith((relay.url, "data:", "blob:")):
             faults.append(request.url)
 
+    def on_error(error):
+        if CANCELLED_DOWNLOAD not in str(error):
+            faults.append(error)
+
     page.on("console", on_message)
     page.on("request", on_request)
-    page.on("pageerror", lambda error: faults.append(error))
+    page.on("pageerror", on_error)
     page.goto(relay.url)
     yield page
     page.context.close()

@@ -13,8 +13,9 @@ def docs(page, relay):
     page.goto(f"{relay.url}/docs")
     page.get_by_role("button", name="Authorize", exact=True).click()
     form = page.locator(".auth-container", has_text="Bearer").first
-    form.get_by_role("textbox").fill(KEY)
+    form.get_by_role("textbox").press_sequentially(KEY)  # In Firefox, React misses a `fill`.
     form.get_by_role("button", name="Apply credentials").click()
+    form.get_by_role("button", name="Remove authorization").wait_for(timeout=15_000)
     form.get_by_role("button", name="Close").click()
     return page
 
