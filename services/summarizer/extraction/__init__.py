@@ -60,17 +60,15 @@ def extract(
             return _no_document(suffix)
         _check_size(file, MAX_TEXT_FILE_BYTES)
         found = encoding_of(file, encoding)
-        source = "".join(read_lines(file, found, MAX_TEXT_FILE_BYTES))
-    if "\0" in source:
-        raise Problem(415, "unsupported_file", "The file does not hold text.", "/file")
-    if is_page:
-        document = read_page(source)
-    elif is_plain:
-        document = Extracted(_transcript(source) if has_cues(source) else source)
-    elif len(source) > 2 * MAX_CHARACTERS:
-        raise too_large("The document", 2 * MAX_CHARACTERS, "characters")
-    else:
-        document = run_in_child(LIMITS, from_markdown, source)
+        if is_page:  # Even decoding one long line would hold up other callers.
+            document = run_in_child(LIMITS, _from_page_file, file, found)
+        elif is_plain:
+            source = _decoded(file, found)
+            document = Extracted(_transcript(source) if has_cues(source) else source)
+        elif len(source := _decoded(file, found)) > 2 * MAX_CHARACTERS:
+            raise too_large("The document", 2 * MAX_CHARACTERS, "characters")
+        else:
+            document = run_in_child(LIMITS, from_markdown, source)
     guess = assumed_encoding(found, encoding)
     return replace(document, warnings=[encoding_notice(guess)]) if guess else document
 
@@ -81,6 +79,17 @@ def is_html(text: str) -> bool:
 
 def read_page(source: str) -> Extracted:
     return run_in_child(LIMITS, from_html, source)
+
+
+def _decoded(file: BinaryIO, encoding: str) -> str:
+    source = "".join(read_lines(file, encoding, MAX_TEXT_FILE_BYTES))
+    if "\0" in source:
+        raise Problem(415, "unsupported_file", "The file does not hold text.", "/file")
+    return source
+
+
+def _from_page_file(file: BinaryIO, encoding: str) -> Extracted:
+    return from_html(_decoded(file, encoding))
 
 
 def _transcript(captions: str) -> str:
