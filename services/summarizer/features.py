@@ -33,7 +33,7 @@ def sentence_features(document: Document, also: Collection[str] = ()) -> dict[st
     Stored forests name the features they read, so a feature never changes its meaning.
     """
     features = _title(document) | _place(document) | _topic(document)
-    features |= _keyness(document) | _structure(document)
+    features |= _keyness(document) | _structure(document) | _quotation(document)
     for group in (_paper, _retired):
         if not features.keys() >= set(also):
             features |= group(document)
@@ -162,18 +162,28 @@ def _structure(document: Document) -> dict[str, Floats]:
     }
 
 
+def _quotation(document: Document) -> dict[str, Floats]:
+    """A news summary passes over what people said, and so reaches further into the story."""
+    texts = [sentence.wording for sentence in document.sentences]
+    opens = np.array([text[0] in "\"“'‘" for text in texts], np.float64)
+    return {
+        "quotes": np.array([text.count('"') + text.count("“") for text in texts], np.float64),
+        "opens_with_quote": opens,
+        "quotations_before": np.cumsum(opens) - opens,
+        "unquoted_words_through": np.cumsum(document.words * (1 - opens)),
+    }
+
+
 def _retired(document: Document) -> dict[str, Floats]:
-    """They added nothing, but forests of the first release read them."""
+    """Only forests of the first release read these."""
     lexicon, term = LEXICONS[document.language], document.term
     texts = [sentence.wording for sentence in document.sentences]
-    quotes = np.array([text.count('"') + text.count("“") for text in texts], dtype=np.float64)
     content = document.content[term] & document.distinct
     elsewhere = np.log(document.spread)[term] * content
     pairs = term * len(document.spread) + np.roll(term, -1)
     _, pair_id, pair_count = np.unique(pairs, return_inverse=True, return_counts=True)
     marks = {
         "leans_back": document.among(lexicon.back_references)[term[document.offsets[:-1]]],
-        "opens_with_quote": [text[0] in "\"“'‘" for text in texts],
         "finished": document.finished,
         "question": ["?" in text[-2:] for text in texts],
         "commas": [text.count(",") for text in texts],
@@ -181,7 +191,6 @@ def _retired(document: Document) -> dict[str, Floats]:
         "brackets": [text.count("(") for text in texts],
     }
     return {name: np.array(values, dtype=np.float64) for name, values in marks.items()} | {
-        "quotes": quotes,
         "main_name": _relative(
             np.maximum.reduceat(elsewhere * document.proper, document.offsets[:-1])
         ),

@@ -32,7 +32,7 @@ def test_greedy_labels_cover_the_reference_once():
     assert greedy_labels(sentences, ["a", "b", "c", "d", "e"]).tolist() == [1, 0, 0, 1, 0]
 
 
-@pytest.mark.parametrize(("variant", "features"), [("full", 35), ("paper", 8)])
+@pytest.mark.parametrize(("variant", "features"), [("full", 39), ("paper", 8)])
 def test_the_exported_forest_learns_what_the_summaries_keep(data, tmp_path, variant, features):
     recipe = ForestRecipe(ForestOptions(variant=variant, trees=30, folds=1))
     context, params = Context(0, tmp_path), recipe.defaults() | {"min_leaf": 2}
