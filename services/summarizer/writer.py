@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from services.summarizer.bart import Bart
 from services.summarizer.bart.spelling import dictionary
 from services.summarizer.entailment import Entailment
-from services.summarizer.lexicon import Language
+from services.summarizer.lexicon import LEXICONS, Language
 from services.summarizer.passages import GIST_TOKENS, Passage
 from services.summarizer.selection import Budget
 from services.summarizer.sentences import Sentence, is_finished, split
@@ -20,6 +20,10 @@ from services.summarizer.words import TOKEN, count_words, tokens, unwrap
 PASSAGES_AT_ONCE = 4
 
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?]\s)")
+# Kept from ending before its least length, BART pads with full stops.
+_EXTRA_STOPS = re.compile(r"(?<=\.)\.+(?=\s+[^a-z\s])")
+# The highlights that it learned from have no full stop after a closing quotation mark.
+_AFTER_QUOTATION = re.compile(r'(\w+)" ([A-Z]\w*)(?=\W)')
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ class Writer:
         pending = ""
         with closing(pieces):
             for piece in pieces:
-                pending = _SPACE_BEFORE_MARK.sub("", pending + piece)
+                pending = punctuated(pending + piece, text, self.language)
                 found = split(pending, self.language)
                 if len(found) < 2:
                     if count_words(pending) > words + 1:
@@ -93,8 +97,21 @@ class Writer:
                     words -= sum(sentence.words for sentence in found[:-1])
                     pending = pending[found[-1].start :]
         # Cut off at "Dr.", a sentence looks finished. It is only if another could follow it.
-        continued = _SPACE_BEFORE_MARK.sub("", f"{pending} Another follows")
+        continued = punctuated(f"{pending} Another follows", text, self.language)
         yield from _finished(split(continued, self.language)[:-1])
+
+
+def punctuated(written: str, source: str, language: Language) -> str:
+    """What BART wrote, with one full stop at the end of each sentence."""
+
+    def close(found: re.Match[str]) -> str:
+        last, following = found.groups()
+        goes_on = following.lower() in LEXICONS[language].calendar or any(
+            f"{last}{mark} {following}" in source for mark in '"”'
+        )
+        return found[0] if goes_on else f'{last}." {following}'
+
+    return _AFTER_QUOTATION.sub(close, _EXTRA_STOPS.sub("", _SPACE_BEFORE_MARK.sub("", written)))
 
 
 def _finished(sentences: list[Sentence]) -> list[str]:

@@ -69,6 +69,21 @@ def test_a_sentence_cut_off_at_an_abbreviation_is_dropped(write):
     )
 
 
+@pytest.mark.parametrize(
+    ("script", "wanted"),
+    [
+        (f"{REOPENS}. {COST}..", [REOPENS, COST]),
+        (
+            f'The piers are now "concrete ones" {COST} Drivers faced "a detour"',
+            ['The piers are now "concrete ones."', COST, 'Drivers faced "a detour."'],
+        ),
+        ('The "harbour bridge" Monday will reopen.', ['The "harbour bridge" Monday will reopen.']),
+    ],
+)
+def test_each_written_sentence_ends_in_one_full_stop(write, script, wanted):
+    assert [sentence.text for sentence in write(ScriptedBart(script)).sentences] == wanted
+
+
 def test_an_unfaithful_sentence_is_replaced_by_its_source(write):
     draft = write(
         ScriptedBart(f"{REOPENS} The ferry will not run after Friday 13. {FERRY} {COST} {LORRIES}")
