@@ -11,6 +11,7 @@ from services.summarizer.lexicon import LEXICONS
 SHORTEST_SENTENCE = 4
 FEWEST_SPOKEN_TOPIC_WORDS = 2
 LONGEST_QUOTATION_SENTENCES = 12
+MANY_FORMULAS = 10
 # A rule is waived if the text consists of what it rules out.
 LEAST_SHARE_LEFT = 0.3
 
@@ -21,6 +22,12 @@ _POINTER = re.compile(
     r"|Tabel|Gambar)s? \(?\d"
 )
 _POINTER_WORDS = frozenset({"table", "figure", "fig", "section", "theorem", "tabel", "gambar"})
+# "Here are the prices" announces what a summary would then not give.
+_PROMISE = re.compile(
+    r"(?:^|, )(?:[Bb]erikut\b|[Ss]imak\b|[Hh]ere(?: are|(?: is|['’]s) (?:what|how|why|a look))\b)"
+    r"(?!.*: \w)"
+)
+_PROMISE_WORDS = frozenset({"berikut", "simak", "here"})
 _LAW_BACKGROUND = re.compile(
     r"(?i)\b(?:findings?|definitions?|contents|effective date|conforming)\b"
 )
@@ -65,11 +72,13 @@ def _flaws(document: Document) -> Iterator[Flags]:
         yield np.array(list(map(is_lead_in, wordings)))
     yield np.array([one.partition(" ")[0].islower() for one in wordings]) & ~listed
     yield _in_quotation(document)
+    if not _PROMISE_WORDS.isdisjoint(document.vocabulary):
+        yield np.array([_PROMISE.search(one) is not None for one in wordings])
     if document.is_law:
         yield _is_background(document)
     yield np.array(["?" in one[-2:] for one in wordings]) & document.is_spoken
     if _MATHEMATICS.search(" ".join(wordings)):
-        yield np.array(list(map(_is_formula, wordings)))
+        yield _is_formula(document)
     if not document.is_law and not _POINTER_WORDS.isdisjoint(document.vocabulary):
         pointers = [found[0] if (found := _POINTER.search(one)) else "" for one in wordings]
         if len(set(pointers)) > 2:  # One alone may be the subject, as "Section 8" can be.
@@ -92,11 +101,21 @@ def _is_background(law: Document) -> Flags:
     return np.array(flags)
 
 
-def _is_formula(wording: str) -> bool:
-    """ "N = 186" in a sentence of words makes no formula of it."""
-    signs = len(_MATHEMATICS.findall(wording))
-    if not signs:
-        return False
+def _is_formula(document: Document) -> Flags:
+    """A lone "N = 186" makes no formula, but amid many, any symbol was defined somewhere else."""
+    wordings = [sentence.wording for sentence in document.sentences]
+    signs = np.array([len(_MATHEMATICS.findall(one)) for one in wordings])
+    formulas = np.array(
+        [bool(n) and _is_symbolic(one, n) for one, n in zip(wordings, signs, strict=True)]
+    )
+    if formulas.sum() < MANY_FORMULAS:
+        return formulas
+    has_symbol: Flags = signs > 0
+    has_symbol[document.abstract] = formulas[document.abstract]
+    return has_symbol
+
+
+def _is_symbolic(wording: str, signs: int) -> bool:
     words = wording.split()
     plain = sum(len(word) > 1 and word.strip(".,").isalpha() for word in words)
     return signs > 2 or plain < 0.6 * len(words)

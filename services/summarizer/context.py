@@ -142,7 +142,18 @@ class Context:
             return True
         if _NO_SOURCE.match(wording) or _UNNAMED_SOURCE.search(wording):
             return True
-        return self._names_nobody(index, terms(wording))
+        words = terms(wording)
+        return self._names_nobody(index, words) or self._points_to_nothing(index, words)
+
+    def _points_to_nothing(self, index: int, words: list[str]) -> bool:
+        """Whether "X tersebut", the said X, has no X before it in the sentence or in the lead."""
+        if "tersebut" not in words:
+            return False
+        at = words.index("tersebut")
+        # An adjective or a name may stand between the noun and this word.
+        phrase, earlier = words[max(0, at - 2) : at], words[: max(0, at - 2)]
+        topics = set(phrase) - LEXICONS["id"].function_words
+        return topics.isdisjoint([*earlier, *terms(self._document.sentences[self._first].wording)])
 
     def _names_nobody(self, index: int, words: list[str]) -> bool:
         """Whether "he" or "she" comes before any name or word for a person."""

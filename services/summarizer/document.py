@@ -16,6 +16,7 @@ from services.summarizer.layout import is_law
 from services.summarizer.lexicon import LEXICONS, Language
 from services.summarizer.rarity import zipf
 from services.summarizer.sentences import Sentence, is_finished, split
+from services.summarizer.spacing import respacer
 from services.summarizer.words import terms, tokens
 
 Floats = NDArray[np.float64]
@@ -35,7 +36,10 @@ def initials_are(test: Callable[[str], bool], words: Collection[str]) -> Flags:
 
 def own_sentences(text: str, language: Language) -> list[tuple[Sentence, list[str]]]:
     """The sentences that are not furniture, with their tokens."""
-    found = [(one, tokens(one.wording)) for one in split(blank_furniture(text), language)]
+    sentences = split(blank_furniture(text), language)
+    if mend := respacer(text, language):
+        sentences = [one.reworded(mend(one.wording)) for one in sentences]
+    found = [(one, tokens(one.wording)) for one in sentences]
     return [(one, words) for one, words in found if not is_notice(one.wording, words)]
 
 

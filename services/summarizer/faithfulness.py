@@ -66,7 +66,8 @@ class Checker:
             before, at = Wording(previous, self._language), self._sentences.index(sources[0])
             if self._moves_pronoun(claim, before, at) or self._moves_role(claim, before, at):
                 return Verdict("wrong_person", sources, -CERTAIN)
-        if is_copy(text, sources[0].wording) or is_copy(text, attributed(sources[0])):
+        forms = sources[0].wording, attributed(sources[0]), sources[0].text
+        if any(is_copy(text, form) for form in forms):
             return Verdict("copied", sources[:1], CERTAIN)
         if self._has_new_number(text):
             return Verdict("wrong_number", sources, -CERTAIN)

@@ -66,7 +66,6 @@ _NOTICES = {
     "recorded": r"(?:call|conference|meeting|webcast) is being recorded",
     "halaman": r"\bdi halaman (?:selanjutnya|berikut)",
     "simak": r"^(?:\w+, )?(?:mari |yuk,? )?simak\b",
-    "berikut": r"^berikut (?:ini )?(?:ulasan|selengkapnya|informasi|rangkuman|laporan|berita)",
     "klik": r"klik (?:di sini|tautan)",
     "WhatsApp": r"^(?:ikuti|dapatkan|gabung).{0,100}whatsapp",
     "berlangganan": r"^(?:silakan |ayo )?berlangganan\b|sudah berlangganan\?",

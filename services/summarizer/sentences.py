@@ -6,7 +6,7 @@ that would mislead it are replaced, so its offsets hold for the original.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import sentencex
@@ -69,13 +69,17 @@ class Sentence:
     block: int
     """Which paragraph, list item, heading or turn it belongs to."""
     wording: str
-    """As a summary shows it: on one line, and without the filler of speech."""
+    """As a summary shows it: on one line, with lost spaces restored and no filler of speech."""
     guessed: bool = False
     """Cut out of a long run of words that has no sentence marks."""
     marker: str = ""
     """Its list item's bullet or number."""
     spoken: bool = False
     speaker: str | None = None
+
+    def reworded(self, wording: str) -> "Sentence":
+        added = count_words(wording) - count_words(self.wording)
+        return replace(self, wording=wording, words=self.words + added)
 
 
 def split(text: str, language: Language) -> list[Sentence]:
@@ -113,8 +117,16 @@ def _blocks(text: str) -> Iterator[Block]:
         for stop, following in [*cuts, (end, end)]:
             if heading := _RUN_IN_HEADING.match(text, start, stop):
                 start = heading.end()
-            yield Block(start, stop, marker)
+            yield Block(start, _before_stray_quotes(text, start, stop), marker)
             start, marker = following, text[stop:following].strip()
+
+
+def _before_stray_quotes(text: str, start: int, end: int) -> int:
+    """The last of the clauses that a law inserts in another closes the quotation of them all."""
+    clause = text[start:end].rstrip()
+    if clause.endswith((".''.", ".”.")) and "``" not in clause and "“" not in clause:
+        return start + len(clause.rstrip(".").rstrip("'”"))
+    return end
 
 
 def _spoken_sentences(

@@ -22,6 +22,7 @@ _HEADER = re.compile(rf"{_NAME}(?:\s{{1,8}}{_CLOCK}| (?:--|[–—]) [A-Z][^.?!]
 _BARE_NAME = re.compile(
     r"(?P<name>Operator|[A-Z][\w.'-]{1,20}(?: [A-Z][\w.'-]{1,20}){1,3})(?<!\.)$"
 )
+_SPEECH = re.compile(r"\s*[^\s\d]")
 _PARTICLES = frozenset({"of", "for", "the", "and", "de", "van", "von", "der", "bin", "binti", "al"})
 
 _NOISES = r"(?i:u+[hm]+|er+m?|e+h+m*|a+h+|oh|h?m+(?:-?h+m+)?|huh|uh-huh|e{3,})(?<![A-Z]{2})"
@@ -75,8 +76,8 @@ def turns(text: str, is_captions: bool = False) -> list[Turn]:
     ends = [label.start() for label in labels] + [len(text)]
     spoken = map(Turn, names, (label.end() for label in labels), ends[1:])
     found = [Turn(None, 0, ends[0]), *spoken]
-    silent = sum(not text[turn.start : turn.end].strip() for turn in found[1:])
-    return found if 2 * silent < len(labels) else []  # A timetable has names and times too.
+    speeches = sum(_SPEECH.match(text, turn.start, turn.end) is not None for turn in found[1:])
+    return found if 2 * speeches > len(labels) else []  # A timetable has names and times too.
 
 
 def _caption_turn(text: str, line: Span) -> Turn:

@@ -18,6 +18,7 @@ FEWEST_WORDS = 12
 SHORT_ARTICLE_WORDS = 50
 LONGEST_TEASER_CHARACTERS = 450
 FEWEST_TEASERS = 3
+HEADLINE_WORDS = 5
 
 _UNSEEN = (
     "//body//comment() | //script[not(@type='application/ld+json')] | //style"
@@ -79,6 +80,10 @@ def _title(page: Any) -> str | None:
 
     about = trafilatura.extract_metadata(page, extensive=False)
     headings = [unwrap(heading.text_content()) for heading in page.iter("h1")]
+    tab = unwrap(page.findtext(".//title") or "")
+    for heading in headings:  # Some sites give every page the same title in its metadata.
+        if count_words(heading) >= HEADLINE_WORDS and heading in tab:
+            return heading
     if about.title and about.title != about.sitename:
         return unwrap(about.title)
     return max(headings, key=len, default=None) or about.title

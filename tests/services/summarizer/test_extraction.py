@@ -42,6 +42,13 @@ def test_a_page_gives_its_article_and_title_without_menus_or_teasers():
     assert (found.title, unwrap(found.text)) == ("Harbour bridge to reopen", f"OSLO -- {ENGLISH}")
 
 
+def test_the_headline_is_the_title_where_the_metadata_gives_the_sites():
+    headline = "Harbour bridge to reopen on Monday"
+    source = page(f"<h1>{headline}</h1><article><p>{ENGLISH}</p></article>", headline)
+    tagged = source.replace("<head>", "<head><meta property='og:title' content='Latest news'>")
+    assert from_html(tagged).title == headline
+
+
 def test_a_page_saved_as_one_file_is_read():
     saved = f"Content-Type: text/html\n\n{page(f'<article><p>{ENGLISH}</p></article>')}"
     assert from_archive(saved.encode()).text == ENGLISH
@@ -76,6 +83,13 @@ def test_columns_are_read_downwards_however_the_file_stores_them(stored_by_row):
     found = from_pdf(io.BytesIO(drawn_pdf([around + body])))
     assert found.title == around[0][3]
     assert found.text == f"{found.title}\n\n{ENGLISH}"
+
+
+def test_a_table_across_the_gutter_does_not_mix_the_columns_below_it():
+    rows = textwrap.wrap(ENGLISH, 46)
+    table = column(["a cell in the middle of the page"] * 2, x=220, y=40, size=8)
+    found = from_pdf(io.BytesIO(drawn_pdf([table + column(rows[:8]) + column(rows[8:], x=300)])))
+    assert found.text.endswith(ENGLISH)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from services.summarizer.context import Context
 from services.summarizer.document import Document
 from services.summarizer.draft import Draft
 from services.summarizer.extractive import extractive, read_brief
@@ -90,6 +91,11 @@ def test_labels_in_a_story_make_no_transcript():
     assert not any(sentence.speaker for sentence in split(text, "en"))
 
 
+def test_a_timetable_is_no_transcript():
+    text = f"{ENGLISH}\n" + "Low tide: 04:10 local time\nHigh tide: 10:25 local time\n" * 5
+    assert not any(sentence.spoken for sentence in split(text, "en"))
+
+
 @pytest.mark.parametrize(
     "furniture",
     [
@@ -132,6 +138,49 @@ def test_what_only_looks_like_furniture_stays(sentence):
 @pytest.mark.parametrize(("text", "language"), [(ENGLISH, "en"), (INDONESIAN, "id")])
 def test_sentences_glued_at_the_full_stop_are_parted(text, language):
     assert wordings(re.sub(r"\. (?=[A-Z])", ".", text), language) == wordings(text, language)
+
+
+def test_spaces_lost_around_links_come_back_but_names_stay_whole():
+    text = (
+        "Warga Sukamaju pergi keJakarta untuk melihatjembatan baru. "
+        "Mereka menonton YouTube diTeluk Damai, lalu mempertanyakannya."
+    )
+    assert wordings(text, "id") == [
+        "Warga Sukamaju pergi ke Jakarta untuk melihat jembatan baru.",
+        "Mereka menonton YouTube di Teluk Damai, lalu mempertanyakannya.",
+    ]
+    assert wordings("Warga memakai eFishery untuk melihatkolam.", "id")[0].count(" ") == 4
+
+
+def test_the_said_thing_comes_with_the_sentence_that_says_it():
+    text = (
+        "Pasar Lereng ditutup mulai Senin. Para pedagang meminta keringanan sewa. "
+        "Dinas masih mengkaji permintaan tersebut. Dinas akan membuka pasar tersebut pada Mei."
+    )
+    context = Context(Document.read(text, "id"))
+    assert (context.needed(2), context.needed(3)) == ([1, 2], [3])
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "promise"),
+    [
+        (ENGLISH, "en", "Here's what to know about the harbour bridge."),
+        (INDONESIAN, "id", "Menurut pemerintah kota, berikut ini daftar biaya jembatan."),
+    ],
+)
+def test_a_sentence_that_only_announces_a_list_is_not_used(text, language, promise):
+    assert not Context(Document.read(f"{text} {promise}", language)).usable[-1]
+
+
+@pytest.mark.parametrize(("formulas", "is_used"), [(1, True), (10, False)])
+def test_amid_many_formulas_no_sentence_with_a_symbol_is_used(formulas, is_used):
+    text = f"{ENGLISH} {'Let x = y + z = 2. ' * formulas}The deck holds when W = 0 on both piers."
+    assert Context(Document.read(text, "en")).usable[-1] == is_used
+
+
+def test_a_law_loses_the_mark_that_closes_its_inserted_clauses():
+    text = "SEC. 2. CREDIT.\n\n``(a) A credit is allowed.\n\n``(b) It is at most $500.''."
+    assert wordings(text)[-1] == "It is at most $500."
 
 
 @given(words=st.none() | st.integers(7, 90), sentences=st.none() | st.integers(1, 5))

@@ -12,8 +12,9 @@ STRIPS = 300
 WIDEST_COLUMN = 0.6
 FEWEST_COLUMN_LINES = 3
 FEWEST_LINE_WORDS = 3
-# A gutter is crossed by at most this share of the lines of the columns beside it.
-MOST_CROSSING = 0.2
+# A gutter is crossed by at most this share of the lines of the columns beside it: a table may
+# stand above them.
+MOST_CROSSING = 0.4
 
 
 @dataclass
