@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,9 @@ Floats = NDArray[np.float32]
 LARGEST_BLOCK = 256
 MIDDLE = 128
 TINY = 1e-12
-SAFE_LEVELS = 64  # With more, the signed kernel saturates on a CPU without VNNI.
+# Only signed weights get the fast kernel. Without VNNI, it adds each two neighbours' products in 16
+# bits, which overflow if the two weights add up to more than this.
+LARGEST_PAIR = 128
 
 
 @dataclass(frozen=True)
@@ -51,16 +52,11 @@ class Int8Math(FloatMath):
 
     stored_type = TensorProto.UINT8
 
-    def __init__(self, *, full_range: bool) -> None:
-        """Weights in the `full_range` are more exact, and slower on a CPU without VNNI."""
-        self._full_range = full_range
-
     def linear(self, graph: Graph, rows: str, matrix: Matrix, zero: int = MIDDLE) -> str:
         """`zero` is the level that stands for 0. A low one suits rows with no large negatives."""
         if matrix.typical_rows is not None and zero == MIDDLE:
             rows, matrix = _smoothed(graph, rows, matrix, matrix.typical_rows)
-        levels, scales = _quantise(matrix.weight, 127 if self._full_range else SAFE_LEVELS)
-        stored = _unsigned(levels) if self._full_range else levels
+        levels, scales = quantise_weights(matrix.weight)
         axis = graph.constant([1])
         high, low = graph.node("ReduceMax", rows, axis), graph.node("ReduceMin", rows, axis)
         step = graph.node(
@@ -74,17 +70,17 @@ class Int8Math(FloatMath):
         product = graph.node(
             "com.microsoft.MatMulIntegerToFloat",
             graph.node("QuantizeLinear", rows, steps, zeros, axis=0),
-            graph.weight(f"{matrix.name}.columns", stored.T),
+            graph.weight(f"{matrix.name}.columns", levels.T),
             graph.constant(1, np.float32),
             graph.weight(f"{matrix.name}.columns.scale", scales),
             zero_point,
-            graph.constant(MIDDLE, np.uint8) if self._full_range else "",
         )
         return graph.node("Add", graph.node("Mul", product, step), _bias(graph, matrix))
 
     def lookup(self, graph: Graph, tokens: str, name: str, table: Floats) -> str:
         block = math.gcd(table.shape[1], LARGEST_BLOCK)
-        levels, scales = _quantise(table.reshape(len(table), -1, block))
+        blocks = table.reshape(len(table), -1, block)
+        levels, scales = _quantise(blocks, np.abs(blocks).max(axis=-1))
         found = graph.node("Gather", graph.weight(name, levels), tokens)
         scale = graph.node("Gather", graph.weight(f"{name}.scale", scales[..., None]), tokens)
         scaled = graph.node("Mul", graph.node("Cast", found, to=TensorProto.FLOAT), scale)
@@ -118,11 +114,12 @@ def _bias(graph: Graph, matrix: Matrix) -> str:
     return graph.weight(f"{matrix.name}.bias", matrix.bias)
 
 
-def _unsigned(levels: NDArray[np.int8]) -> NDArray[np.uint8]:
-    return levels.view(np.uint8) + np.uint8(MIDDLE)
+def quantise_weights(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Levels, and a scale for each output. Rounding adds at most one to a pair's 127."""
+    pairs = np.abs(weight[:, 1:] + weight[:, :-1]).max(axis=1)
+    return _quantise(weight, np.maximum(np.abs(weight).max(axis=1), pairs))
 
 
-def _quantise(values: Floats, levels: int = 127) -> tuple[NDArray[np.int8], NDArray[Any]]:
-    """Symmetric, with one scale along the last axis."""
-    scales = np.maximum(np.abs(values).max(axis=-1), TINY) / levels
+def _quantise(values: Floats, peaks: Floats) -> tuple[NDArray[np.int8], Floats]:
+    scales = np.maximum(peaks, TINY) / (LARGEST_PAIR - 1)
     return np.rint(values / scales[..., None]).astype(np.int8), scales

@@ -23,13 +23,12 @@ ZERO_AFTER_ACTIVATION = 24
 
 
 def export_checkpoint(checkpoint: Checkpoint, folder: Path, *, quantised: bool = True) -> None:
-    fast = Int8Math(full_range=False) if quantised else FloatMath()
-    exact = Int8Math(full_range=True) if quantised else FloatMath()
+    arithmetic = Int8Math() if quantised else FloatMath()
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / WEIGHTS_FILE).open("wb") as file:
         weights = WeightFile(file)
-        _Encoder(checkpoint, Graph(weights), fast).build().save(folder / ENCODER_FILE)
-        _Decoder(checkpoint, Graph(weights), exact).build().save(folder / DECODER_FILE)
+        _Encoder(checkpoint, Graph(weights), arithmetic).build().save(folder / ENCODER_FILE)
+        _Decoder(checkpoint, Graph(weights), arithmetic).build().save(folder / DECODER_FILE)
     checkpoint.vocabulary.save(folder)
     checkpoint.config.write(folder)
 

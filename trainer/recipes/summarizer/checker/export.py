@@ -45,7 +45,7 @@ def entailment_index(settings: Any) -> int | None:
 
 
 def export_classifier(source: Path, folder: Path, *, quantised: bool = True) -> None:
-    arithmetic = Int8Math(full_range=True) if quantised else FloatMath()
+    arithmetic = Int8Math() if quantised else FloatMath()
     model = load_classifier(source)
     with (folder / WEIGHTS_FILE).open("wb") as file, torch.no_grad():
         _Classifier(model, Graph(WeightFile(file)), arithmetic).build().save(folder / GRAPH_FILE)
