@@ -12,7 +12,7 @@ up: $(VENV)/.all
 	@exec $(BIN)/quartet up
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto $(ARGS)
 
 test-containers: $(VENV)/.dev
 	$(BIN)/python -m pytest -m containers tests/infra $(ARGS)

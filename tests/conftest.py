@@ -1,13 +1,14 @@
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from core.catalog import SERVICES
 from core.store import ModelStore
 from tests.support import KEY
-from tests.support.processes import QUARTET
+from tests.support.sharing import exports_folder
+from tests.support.stack import export_starters
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -47,10 +48,8 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def prepared_store(tmp_path_factory):
+def prepared_store():
     """A store folder with every starter live, for QUARTET_STORE_URL. Tests only read it."""
-    home = tmp_path_factory.mktemp("prepared")
-    settings = {"QUARTET_HOME": str(home), "QUARTET_SERVICES": ""}
-    done = subprocess.run([*QUARTET, "prepare"], env=os.environ | settings, capture_output=True)
-    assert b"All models are prepared" in done.stdout, (done.stdout + done.stderr).decode()
-    return home / "store"
+    for service in SERVICES:
+        export_starters(service)
+    return exports_folder() / "store"

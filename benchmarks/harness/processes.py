@@ -17,7 +17,12 @@ START_SECONDS = 500
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    """A closed connection lingers on it, so for a minute the kernel offers it to nobody else."""
+    with (
+        socket.create_server(("127.0.0.1", 0)) as probe,
+        socket.create_connection(probe.getsockname()),
+    ):
+        probe.accept()[0].close()
         return int(probe.getsockname()[1])
 
 

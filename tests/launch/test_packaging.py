@@ -1,4 +1,4 @@
-"""Installed copies, run from a folder outside the checkout."""
+"""An installed copy, run from a folder outside the checkout. `test_extras` installs the wheel."""
 
 import subprocess
 import sys
@@ -13,33 +13,19 @@ from tests.support.stack import running_stack
 pytestmark = pytest.mark.hub
 
 
-def pip(*arguments, python=sys.executable):
-    command = [sys.executable, "-m", "pip", "--quiet", "--python", python, *arguments]
-    subprocess.run(command, check=True)
-
-
-def from_git(_):
+def test_a_copy_installed_from_git_prepares_and_serves(tmp_path):
     if not (CHECKOUT / ".git").exists():
         pytest.skip("needs a git checkout")
-    # Older versions of pip refuse a URL without a host.
-    return f"quartet[all] @ git+{CHECKOUT.as_uri().replace('://', '://localhost', 1)}"
-
-
-def from_wheel(scratch):
-    pip("wheel", "--no-deps", "--wheel-dir", scratch, from_git(scratch))
-    [wheel] = scratch.glob("quartet-*.whl")
-    return f"{wheel}[all]"
-
-
-@pytest.mark.parametrize("source", [from_wheel, from_git])
-def test_an_installed_copy_prepares_and_serves(source, tmp_path):
     venv = tmp_path / "venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     # It borrows this environment's libraries, to spare a second torch. The editable install of
     # the checkout stays out: a borrowed folder's own .pth files are not read.
     [packages] = venv.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    pip("install", "--no-compile", source(tmp_path), python=venv / "bin" / "python")
+    # Older versions of pip refuse a URL without a host.
+    source = f"quartet[all] @ git+{CHECKOUT.as_uri().replace('://', '://localhost', 1)}"
+    pip = [sys.executable, "-m", "pip", "--quiet", "--python", venv / "bin" / "python"]
+    subprocess.run([*pip, "install", "--no-compile", source], check=True)
 
     work = tmp_path / "work"
     for name in ("core", "services", "gateway", "trainer"):

@@ -1,14 +1,14 @@
 """Models in a store, and the whole stack as `quartet up` runs it."""
 
 import contextlib
-import tempfile
-from pathlib import Path
 
 import httpx
 
+from core.storage import Storage
 from core.store import ModelStore
 from tests.support import AUTH, KEY
 from tests.support.processes import QUARTET, free_port, running, wait_until_answering
+from tests.support.sharing import exports_folder
 
 
 def publish(store: ModelStore, folder, manifest, promote=True):
@@ -20,16 +20,28 @@ def publish(store: ModelStore, folder, manifest, promote=True):
     return version
 
 
-def prepare_starters(store: ModelStore, service, only=None):
-    """Make a service's shipped starters live: all, or those whose folder names are in `only`."""
+def export_starters(service, only=None):
+    """Once in a run, whichever process asks first. Gives each one's folder and manifest."""
     from trainer.prepare import prepare
     from trainer.starter_files import find_starters
 
-    starters = [one for one in find_starters(service) if not only or one.folder.name in only]
-    assert starters
-    with tempfile.TemporaryDirectory() as scratch:
-        for error in prepare(store, starters, Path(scratch) / "work", print).values():
-            raise error
+    home = exports_folder()
+    store = ModelStore(Storage(str(home / "store"), home / "cache"))
+    exported = []
+    for starter in find_starters(service):
+        if not only or starter.folder.name in only:
+            name = starter.manifest().name
+            for error in prepare(store, [starter], home / "preparing" / name, print).values():
+                raise error
+            exported.append(store.fetch(name, store.live_version(name)))
+    assert exported
+    return exported
+
+
+def prepare_starters(store: ModelStore, service, only=None):
+    """Make a service's shipped starters live: all, or those whose folder names are in `only`."""
+    for folder, manifest in export_starters(service, only):
+        store.promote(manifest.name, store.publish(folder).version)
 
 
 @contextlib.contextmanager
