@@ -20,7 +20,7 @@ Each service's options (/docs describes them):
                    scheme
   depression-text  text_column, explain, return_text, crisis_model_version
   summarizer       method, language, max_words, max_sentences, beams,
-                   return_text, text_column, focus
+                   return_text, text_column, focus, title
   battery          nominal_capacity_ah, eol_fraction, eol_relative_to,
                    same_batch, join, chemistry, columns, history
 """
