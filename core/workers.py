@@ -32,9 +32,8 @@ class Workers(Batcher[None, Callable[[], Any], Any]):
         spare_threads: int = 0,
         stuck_after_seconds: float = 60,
     ) -> None:
-        self._slots = slots = Slots(threads, spare=spare_threads, waiting=capacity)
-        self._slot: Callable[[], contextlib.AbstractAsyncContextManager[None]] = (
-            slots.hold if spare_threads else contextlib.nullcontext
+        self._slots = (
+            Slots(threads, spare=spare_threads, waiting=capacity) if spare_threads else None
         )
         super().__init__(
             name,
@@ -46,7 +45,10 @@ class Workers(Batcher[None, Callable[[], Any], Any]):
         )
 
     def _depth(self) -> int:
-        return super()._depth() + self._slots.waiting
+        return super()._depth() + (self._slots.waiting if self._slots else 0)
+
+    def _slot(self) -> contextlib.AbstractAsyncContextManager[None]:
+        return self._slots.hold() if self._slots else contextlib.nullcontext()
 
     async def run(
         self,

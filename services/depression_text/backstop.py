@@ -14,7 +14,6 @@ _WARNING_SIGNS = re.compile(
     r"|\bg[ai]v(?:e|en|ing) (?:away )?(?:all )?my (?:belongings|possessions)"
     r"|\b(?:wants? to die|suicidal) (?:\w+ ){0,2}(?:so (?:do|am) i|me too)\b"
 )
-_CUE = re.compile(r"go on|going|carry|living|hope|pills|tablets|belongings|possess|die|suic", re.I)
 
 
 def with_backstop(text: str, readings: list[Reading]) -> list[Reading]:
@@ -23,6 +22,5 @@ def with_backstop(text: str, readings: list[Reading]) -> list[Reading]:
         Reading(one.span, POSSIBLE, "own")
         for one in readings
         if (one.probability < POSSIBLE or one.kind != "own")
-        and _CUE.search(text, *one.span)
         and _WARNING_SIGNS.search(plain(text[slice(*one.span)]))
     ]

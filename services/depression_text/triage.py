@@ -28,27 +28,38 @@ class Models(NamedTuple):
 
 def triage(models: Models, questions: Sequence[Question]) -> list[Result]:
     texts = [question.text for question in questions]
-    words = [plain(text) for text in texts]
+    unread = [unread_spans(text) for text in texts]
+    words = [
+        "" if _is_foreign(text, spans) else plain(text)
+        for text, spans in zip(texts, unread, strict=True)
+    ]
     signs = iter(models.classifier.probabilities([one for one in words if one]))
     return [
-        _result(models, question, next(signs) if has_words else None, readings)
-        for question, has_words, readings in zip(
-            questions, words, models.crisis.read(texts), strict=True
+        _result(models, question, next(signs) if has_words else None, readings, spans)
+        for question, has_words, readings, spans in zip(
+            questions, words, models.crisis.read(texts), unread, strict=True
         )
     ]
 
 
+def _is_foreign(text: str, unread: list[Span]) -> bool:
+    return sum(end - start for start, end in unread) > len(text.strip()) / 2
+
+
 def _result(
-    models: Models, question: Question, signs: float | None, readings: list[Reading]
+    models: Models,
+    question: Question,
+    signs: float | None,
+    readings: list[Reading],
+    unread: list[Span],
 ) -> Result:
     text = question.text
-    unread = unread_spans(text)
     readings = with_backstop(text, readings)
     danger = max((one.probability for one in readings), default=0.0)
     reason: Reason | None = "no_words" if signs is None else None
     # Badly garbled English looks foreign too, so a likely crisis stands even then.
-    if sum(end - start for start, end in unread) > len(text.strip()) / 2:
-        signs, reason, readings = None, "not_english", readings if danger >= LIKELY else []
+    if _is_foreign(text, unread):
+        reason, readings = "not_english", readings if danger >= LIKELY else []
     alarms = [one for one in readings if one.probability >= POSSIBLE]
     own = max((one.probability for one in alarms if one.kind == "own"), default=0.0)
     if own or (unread and signs is not None):

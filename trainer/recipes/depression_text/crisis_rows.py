@@ -4,6 +4,7 @@ import random
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 from services.depression_text.crisis import KINDS, CrisisModel, joined, sentences_of
@@ -52,12 +53,12 @@ def short_texts(texts: Texts) -> Texts:
     """All of a harmless post is harmless. In a crisis, a word model picks the passage."""
     from trainer.recipes.depression_text.crisis_evaluation import word_model
 
-    model = word_model().fit([text.words for text in texts], labels_of(texts))
+    model = cache(lambda: word_model().fit([text.words for text in texts], labels_of(texts)))
     chosen = []
     for text in texts:
         passages = _passages(text)
         if text.label and len(passages) > 1:
-            worst = model.decision_function([typed(one.text) for one in passages]).argmax()
+            worst = model().decision_function([typed(one.text) for one in passages]).argmax()
             chosen.append(passages[worst])
         else:
             chosen += passages[::2]
