@@ -1,10 +1,12 @@
 """What a reader should know before trusting a cohort's figures."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from core.schemas import Notice
+from services.depression_phq9.cohort.factors import has_known_codes
 from services.depression_phq9.cohort.sample import Sample
 from services.depression_phq9.cohort.source import Source
 from services.depression_phq9.instrument import ITEMS
@@ -13,10 +15,11 @@ from services.depression_phq9.surveys.layout import PHQ8_MESSAGE
 
 SMALL_SAMPLE = 30
 _HEAVY_LOSS = 0.2
+_LIKE_A_CODE = re.compile(r"-\d|-?([789])\1*|-?9+[78]")
 
 
 def cautions(source: Source, sample: Sample) -> list[Notice]:
-    found = (*_about_rows(source, sample), *_about_design(source, sample))
+    found = (*_about_rows(source, sample), *_about_design(source, sample), *_about_codes(source))
     return [Notice(code=code, message=message) for code, message in found] + source.notices
 
 
@@ -97,4 +100,19 @@ def _about_design(source: Source, sample: Sample) -> Iterator[tuple[str, str]]:
             yield (
                 "repeated_respondents",
                 f"Respondents with more than one row, by '{column.name}': {repeated:,}. {remedy}",
+            )
+
+
+def _about_codes(source: Source) -> Iterator[tuple[str, str]]:
+    for column in (*source.factors, *source.covariates):
+        numbers = {value.number for value in column.values if value.number is not None}
+        codes = {number for number in numbers if _LIKE_A_CODE.fullmatch(f"{number:.15g}")}
+        if has_known_codes(column.name) or len(usual := numbers - codes) < 2:
+            continue
+        low, high = min(usual), max(usual)
+        if any(not 2 * low - high < code < 2 * high - low for code in codes):
+            yield (
+                "possible_missing_code",
+                f"'{column.name}' has a number such as 9, 99 or -9, far from its others. It was "
+                "taken as a value. If it means no answer, empty those cells.",
             )

@@ -76,6 +76,11 @@ class Covariate:
         return replace(self, values=self.values[rows])
 
 
+def has_known_codes(column: str) -> bool:
+    """Whether its codes for no answer are recognised."""
+    return column.lower() in NHANES_COLUMNS or normalise(column) in _AGE_COLUMNS
+
+
 def make_covariate(column: Column[Value], rows: Flags, numbers: Integers) -> Covariate:
     is_words = (
         v.number is None and bool(v.text) and not is_no_answer(v.text) for v in column.values

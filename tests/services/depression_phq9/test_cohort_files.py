@@ -273,3 +273,21 @@ def test_a_factors_levels_are_grouped_as_a_reader_would(analyse, tmp_path):
         "over 30 to 44.75": 15,
         "over 44.75": 15,
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "odd", "is_doubted"),
+    [
+        ("sex", [1, 2], 9, True),
+        ("income", range(20_000, 50_000, 500), 99_999, True),
+        ("visits", range(20), -99, True),
+        ("visits", range(8), 9, False),
+        ("age", range(20, 50), 999, False),  # It is read as no answer.
+    ],
+)
+def test_a_number_that_may_mean_no_answer_is_pointed_out(
+    analyse, tmp_path, name, usual, odd, is_doubted
+):
+    column = {name: [odd, *np.resize(usual, 59)]}
+    cohort = analyse(write_survey(tmp_path / "a.csv", ANSWERS, **column), group_by=[name])
+    assert ("possible_missing_code" in codes(cohort)) == is_doubted
