@@ -17,13 +17,13 @@ from gateway.forwarding.upstream import Upstream
 from gateway.guard import Guard
 from gateway.keyring import Keyring
 from gateway.keys import KeyStore
-from gateway.limits import RateLimiter, SharedCounter
 from gateway.monitoring import add_monitoring_routes
 from gateway.openapi import add_merged_openapi
 from gateway.proxy import Proxy
+from gateway.rate_limits import RateLimiter, SharedCounter
+from gateway.records import open_records
 from gateway.routing import Router
 from gateway.settings import GatewaySettings
-from gateway.tables import open_tables
 
 DESCRIPTION = "Choose **Authorize** and paste a key. Every example here can then be run."
 
@@ -31,7 +31,7 @@ DESCRIPTION = "Choose **Authorize** and paste a key. Every example here can then
 def create_app() -> FastAPI:
     settings = GatewaySettings()
     upstreams = _enabled_upstreams(settings)
-    engine = open_tables(settings)
+    engine = open_records(settings)
     keys = KeyStore(engine)
     keyring = Keyring(keys)
     shared = SharedCounter(settings.redis_url) if settings.redis_url else None

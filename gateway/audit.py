@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, insert, select
 
+from gateway.records import AUDIT
 from gateway.schemas import AuditEntry
-from gateway.tables import AUDIT
 
 COMMAND_LINE, START_UP = "command-line", "start-up"  # The actors that are not keys.
 

@@ -5,7 +5,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from core.errors import Problem
 from core.web.access import presented_key, unauthorized
 from gateway.keyring import Keyring
-from gateway.limits import BadKeyThrottle, RateLimiter
+from gateway.rate_limits import BadKeyThrottle, RateLimiter
 from gateway.schemas import ADMIN, Key
 
 _GUARDED = ("/v1", "/metrics")

@@ -13,8 +13,8 @@ from core.errors import Problem
 from core.settings import Settings
 from core.web.access import generate_key, hash_key
 from gateway import audit
+from gateway.records import KEYS, open_records
 from gateway.schemas import ADMIN, SCOPES, Key, KeyRequest, NewKeyReply
-from gateway.tables import KEYS, open_tables
 
 FIRST_KEY_ID = "first"
 SHORTEST_SAFE_KEY = 20
@@ -92,7 +92,7 @@ class KeyStore:
 def ensure_first_key() -> str | None:
     """The first admin key, if this call generated it. It cannot be shown again."""
     settings = Settings()
-    engine = open_tables(settings)
+    engine = open_records(settings)
     try:
         return KeyStore(engine).ensure_first(settings)
     finally:

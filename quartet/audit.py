@@ -15,9 +15,9 @@ def audit_log() -> Iterator[Callable[..., None]]:
 
     from core.settings import Settings
     from gateway import audit
-    from gateway.tables import open_tables
+    from gateway.records import open_records
 
-    engine = open_tables(Settings())
+    engine = open_records(Settings())
 
     def record(action: str, **detail: Any) -> None:
         with engine.begin() as connection:

@@ -12,7 +12,7 @@ from core.batch.items import Item
 from core.batch.lines import Count, block_of
 from core.batch.reading import Chunk, Reader
 from core.errors import Problem
-from core.results.blocks import Block
+from core.results.blocks import ResultBlock
 from core.schemas import Notice
 
 Input = TypeVar("Input")
@@ -38,7 +38,7 @@ async def inputs_are_results(inputs: list[Any]) -> list[Any]:
 
 async def answered(
     reader: Reader[Any], chunk: Chunk | None, answerer: Answerer[Any], count: Count
-) -> AsyncGenerator[Block, None]:
+) -> AsyncGenerator[ResultBlock, None]:
     """The blocks from `chunk` on. Whatever stops the batch is raised after the lines before it."""
     index = reader.upload.form.start
     while chunk is not None:

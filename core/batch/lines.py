@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from core.batch.items import Item, Items
 from core.disk import disk_full
 from core.errors import Problem, ProblemDocument, internal_error
-from core.results.blocks import Block
+from core.results.blocks import ResultBlock
 from core.schemas import Reply
 from core.web.problems import SPOOL
 
@@ -57,7 +57,7 @@ def _text(outcome: BaseModel | Exception) -> str:
     return f'{{"result":{outcome.model_dump_json()}}}'
 
 
-def block_of(index: int, items: Sequence[Item[Any]], outcomes: Sequence[Any]) -> Block:
+def block_of(index: int, items: Sequence[Item[Any]], outcomes: Sequence[Any]) -> ResultBlock:
     labels: dict[str, list[Any]] = {
         "id": [item.id for item in items],
         "row": [item.row for item in items],
@@ -66,7 +66,7 @@ def block_of(index: int, items: Sequence[Item[Any]], outcomes: Sequence[Any]) ->
         labels["file"] = [item.file for item in items]
     cells = [item.kept or {} for item in items]
     names = dict.fromkeys(name for kept in cells for name in kept)
-    return Block(
+    return ResultBlock(
         index=index,
         labels=labels,
         kept={name: [kept.get(name) for kept in cells] for name in names},
@@ -82,7 +82,7 @@ class BlockMaker:
         self._count = count
         self._known: dict[int, tuple[object, str]] = {}
 
-    def make(self, index: int, items: Items, skipped: int) -> Block:
+    def make(self, index: int, items: Items, skipped: int) -> ResultBlock:
         """Without the first `skipped` lines. `index` is that of the first line that is left."""
         labels = items.labels
         places = [place for place, _ in labels.problems]
@@ -103,7 +103,7 @@ class BlockMaker:
         for outcome, repeats in zip(outcomes, times.values(), strict=True):
             self._count(outcome, repeats)
         named = {"id": column(labels.ids), "row": column(labels.rows)}
-        return Block(
+        return ResultBlock(
             index=index,
             labels=named if items.file is None else named | {"file": [items.file] * len(codes)},
             kept={name: column(cells) for name, cells in labels.kept.items()},

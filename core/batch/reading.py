@@ -15,7 +15,7 @@ from core.batch.sources import list_sources
 from core.batch.upload import Upload
 from core.departure import CallerLeft, context_for_thread
 from core.errors import Problem
-from core.results.blocks import Block
+from core.results.blocks import ResultBlock
 
 Form = TypeVar("Form", bound=BatchForm)
 Arguments = ParamSpec("Arguments")
@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 Entries = Generator[Item[Any] | Items, None, None]
 # Items yet to be answered, or lines that are ready.
-Chunk = list[Item[Any]] | Block
+Chunk = list[Item[Any]] | ResultBlock
 
 
 def empty_file() -> Problem:

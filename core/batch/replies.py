@@ -15,12 +15,12 @@ from core.batch.reading import Reader
 from core.departure import CallerLeft, is_caller_waiting
 from core.errors import Problem
 from core.refusal import Refusal
-from core.results.blocks import Block, as_json, as_json_lines
+from core.results.blocks import ResultBlock, as_json, as_json_lines
 from core.results.writers import WRITERS
 from core.schemas import Notice
 
 LINES_TYPE = "application/x-ndjson"
-# What `quartet predict` accepts: a line is a whole `Block`.
+# What `quartet predict` accepts: a line is a whole `ResultBlock`.
 BLOCKS_TYPE = "application/vnd.quartet.blocks+ndjson"
 TABLE_TYPES = {
     "csv": "text/csv",
@@ -47,7 +47,7 @@ class Replier:
         self,
         reader: Reader[Any],
         answerer: Answerer[Any],
-        blocks: AsyncGenerator[Block, None],
+        blocks: AsyncGenerator[ResultBlock, None],
         held: AsyncExitStack,
     ) -> None:
         self._reader = reader
@@ -84,7 +84,7 @@ class Replier:
         pieces = iter(lambda: table.read(_PIECE_BYTES), b"")
         return BatchResponse(pieces, 200, headers, TABLE_TYPES[kind])
 
-    async def _stream(self, encode: Callable[[Block], bytes]) -> AsyncGenerator[bytes, None]:
+    async def _stream(self, encode: Callable[[ResultBlock], bytes]) -> AsyncGenerator[bytes, None]:
         end = BatchEnd(done=True, count=0, model_version=self._answerer.model_version)
         try:
             async for block in self._blocks:
@@ -95,7 +95,7 @@ class Replier:
         end.count, end.warnings = self._count, self._warnings()
         yield end.model_dump_json(exclude={"error"} if end.done else None).encode() + b"\n"
 
-    def _note(self, block: Block) -> None:
+    def _note(self, block: ResultBlock) -> None:
         self._count += len(block["codes"])
         self._has_kept |= bool(block["kept"])
 
@@ -116,10 +116,10 @@ class _Saved:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
 
-    def add(self, block: Block) -> None:
+    def add(self, block: ResultBlock) -> None:
         self._file.write(as_json(block))
 
-    def __iter__(self) -> Iterator[Block]:
+    def __iter__(self) -> Iterator[ResultBlock]:
         self._file.seek(0)
         for line in self._file:
             if not is_caller_waiting():

@@ -7,7 +7,7 @@ from json.encoder import encode_basestring
 from typing import Any, TypedDict
 
 
-class Block(TypedDict):
+class ResultBlock(TypedDict):
     index: int
     # `id`, `row` and, where there are several files, `file`.
     labels: dict[str, list[Any]]
@@ -17,11 +17,11 @@ class Block(TypedDict):
     codes: list[int]
 
 
-def as_json(block: Block) -> bytes:
+def as_json(block: ResultBlock) -> bytes:
     return json.dumps(block, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
 
 
-def as_json_lines(block: Block) -> bytes:
+def as_json_lines(block: ResultBlock) -> bytes:
     """A line for each item."""
     start, codes = block["index"], block["codes"]
     columns: list[Iterable[str]] = [[f'{{"index":{at}' for at in range(start, start + len(codes))]]
@@ -43,7 +43,7 @@ def _members(name: str, values: Iterable[Any]) -> list[str]:
 
 
 def distinct_lines(
-    block: Block, parse: Callable[[str], Any] = json.loads
+    block: ResultBlock, parse: Callable[[str], Any] = json.loads
 ) -> Iterator[tuple[dict[str, Any], int]]:
     """The first line with each outcome, less its kept cells, and how many lines have that one."""
     codes = block["codes"]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
-from core.results.blocks import Block
+from core.results.blocks import ResultBlock
 
 Cell = str | float | bool | None
 Made = TypeVar("Made")
@@ -60,7 +60,7 @@ def _cells(content: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 class Layout:
     """The columns, which are known only after the last line: an item's own, then its outcome's."""
 
-    def __init__(self, blocks: Iterable[Block], warnings: Sequence[str]) -> None:
+    def __init__(self, blocks: Iterable[ResultBlock], warnings: Sequence[str]) -> None:
         self._flat = Remembered(_flatten)
         self._labels = dict.fromkeys(["id", "row"])
         self._kept: dict[str, None] = {}
@@ -87,7 +87,7 @@ class Layout:
         kept = [f"input.{name}" if name in taken else name for name in self._kept]
         return [*own, *kept, *results]
 
-    def own_columns(self, block: Block) -> tuple[list[Sequence[Cell]], list[Sequence[Cell]]]:
+    def own_columns(self, block: ResultBlock) -> tuple[list[Sequence[Cell]], list[Sequence[Cell]]]:
         """The labels, and the cells kept from the input."""
         empty = [None] * len(block["codes"])
         indexes = range(block["index"], block["index"] + len(empty))

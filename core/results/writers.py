@@ -8,11 +8,11 @@ from functools import partial
 from typing import BinaryIO
 
 from core.refusal import Refusal
-from core.results.blocks import Block, as_json_lines
+from core.results.blocks import ResultBlock, as_json_lines
 from core.results.rows import Cell, Layout, Remembered
 
 # The blocks are read twice. The texts are the warnings about the whole batch.
-Writer = Callable[[Iterable[Block], Sequence[str], BinaryIO], None]
+Writer = Callable[[Iterable[ResultBlock], Sequence[str], BinaryIO], None]
 
 _EXCEL_ROWS = 1_048_576
 _EXCEL_CELL_CHARACTERS = 32_767
@@ -25,7 +25,7 @@ _PLAIN_NUMBER = re.compile(r"(?=.{1,11}$)(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-
 _CAREFUL = re.compile(r'[",\t\r\n]|\0[\s=+\-@＝＋－＠]')
 
 
-def _write_json_lines(blocks: Iterable[Block], _: Sequence[str], file: BinaryIO) -> None:
+def _write_json_lines(blocks: Iterable[ResultBlock], _: Sequence[str], file: BinaryIO) -> None:
     for block in blocks:
         file.write(as_json_lines(block))
 
@@ -41,7 +41,7 @@ def _field(separator: str, cell: Cell) -> str:
 
 
 def _write_delimited(
-    separator: str, blocks: Iterable[Block], warnings: Sequence[str], file: BinaryIO
+    separator: str, blocks: Iterable[ResultBlock], warnings: Sequence[str], file: BinaryIO
 ) -> None:
     """The csv module would spell a result again for each row that has it."""
     field = partial(_field, separator)
@@ -66,7 +66,7 @@ def _write_delimited(
         file.write("".join(map(separator.join, rows)).encode())
 
 
-def _write_workbook(blocks: Iterable[Block], warnings: Sequence[str], file: BinaryIO) -> None:
+def _write_workbook(blocks: Iterable[ResultBlock], warnings: Sequence[str], file: BinaryIO) -> None:
     import xlsxwriter
 
     layout = Layout(blocks, warnings)

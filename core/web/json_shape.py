@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
 from core.errors import Problem
-from core.web.limits import too_large
+from core.web.limits import body_too_large
 
 _STRIDE = 8192  # A refusal comes after at most this much work beyond the limit.
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -62,7 +62,7 @@ class _Shape:
 async def read_json_body(receive: Receive, declared_size: int, limits: JsonLimits) -> bytes:
     """The body's bytes. It is refused as soon as what has arrived is over a limit."""
     if limits.size is not None and declared_size > limits.size:
-        raise too_large(limits.size)
+        raise body_too_large(limits.size)
     pieces: list[bytes] = []
     shape, size, has_more = _Shape(limits), 0, True
     while has_more:
@@ -73,7 +73,7 @@ async def read_json_body(receive: Receive, declared_size: int, limits: JsonLimit
         has_more = message.get("more_body", False)
         size += len(piece)
         if limits.size is not None and size > limits.size:
-            raise too_large(limits.size)
+            raise body_too_large(limits.size)
         if pieces or has_more or not _is_plainly_within(piece, limits):
             for start in range(0, len(piece), _STRIDE):
                 shape.add(piece[start : start + _STRIDE])

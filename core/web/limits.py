@@ -27,7 +27,7 @@ class BodyLimits:
         is_upload = headers.get(b"content-type", b"").lower().startswith(b"multipart/")
         limit = self._settings.max_upload_bytes if is_upload else self._settings.max_json_bytes
         if int(headers.get(b"content-length", 0)) > limit:
-            raise too_large(limit)
+            raise body_too_large(limit)
 
         received = 0
         is_complete = False
@@ -47,7 +47,7 @@ class BodyLimits:
             size = len(message.get("body", b""))
             received += size
             if received > limit:
-                raise too_large(limit)
+                raise body_too_large(limit)
             is_complete = not message.get("more_body")
             patience += size / SLOWEST_BYTES_PER_SECOND - (time.monotonic() - asked_at)
             patience = min(patience, self._settings.body_timeout_seconds)
@@ -56,6 +56,6 @@ class BodyLimits:
         await self.app(scope, receive_within_limits, send)
 
 
-def too_large(limit: int) -> Problem:
+def body_too_large(limit: int) -> Problem:
     size = f"{limit / MIB:g} MiB" if limit >= MIB else f"{limit / 1024:g} KiB"
     return Problem(413, "body_too_large", f"The body is over the limit of {size}.", "")

@@ -100,9 +100,9 @@ def read_audit_log(limit: int) -> None:
 
 def _database() -> "Engine":
     from core.settings import Settings
-    from gateway.tables import open_tables
+    from gateway.records import open_records
 
-    return open_tables(Settings())
+    return open_records(Settings())
 
 
 def _state(key: "Key") -> str:

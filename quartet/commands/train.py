@@ -12,7 +12,7 @@ import click
 from quartet.audit import audit_log
 
 if TYPE_CHECKING:
-    from trainer.jobs.tables import Job
+    from trainer.jobs.records import Job
     from trainer.settings import TrainerSettings
     from trainer.spec import JobSpec
 

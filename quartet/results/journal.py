@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol
 
-from core.results.blocks import Block
+from core.results.blocks import ResultBlock
 
 FORMAT = 2
 
@@ -45,7 +45,9 @@ class Journal:
                     return
                 self._size += len(line)
 
-    def record(self, blocks: Iterable[tuple[Block, str]], batch: Versioned) -> Iterator[Block]:
+    def record(
+        self, blocks: Iterable[tuple[ResultBlock, str]], batch: Versioned
+    ) -> Iterator[ResultBlock]:
         """The blocks, each once it is saved. A refused batch leaves the disk as it was."""
         rest = iter(blocks)
         first = list(islice(rest, 1))
@@ -60,7 +62,7 @@ class Journal:
                 self.count += len(block["codes"])
                 yield block
 
-    def __iter__(self) -> Iterator[Block]:
+    def __iter__(self) -> Iterator[ResultBlock]:
         with self.path.open("rb") as file:
             file.readline()
             yield from map(json.loads, file)

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from core.refusal import Refusal
-from core.results.blocks import Block
+from core.results.blocks import ResultBlock
 from core.results.writers import WRITERS
 
 
@@ -33,7 +33,7 @@ class Output:
                 self._lock.unlink()
             lock.release()
 
-    def write(self, blocks: Iterable[Block], warnings: Sequence[str]) -> None:
+    def write(self, blocks: Iterable[ResultBlock], warnings: Sequence[str]) -> None:
         """The file appears whole or not at all."""
         try:
             with self._draft.open("wb") as file:

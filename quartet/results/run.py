@@ -11,7 +11,7 @@ from typing import Any, cast
 
 import click
 
-from core.results.blocks import Block, as_json_lines, distinct_lines
+from core.results.blocks import ResultBlock, as_json_lines, distinct_lines
 from core.results.rows import Remembered
 from quartet.client import Client
 from quartet.client.batch import Batch
@@ -76,7 +76,7 @@ def _finish(journal: Journal, batch: Batch[Any], output: Output, overview: Overv
     output.write(journal, [warning["message"] for warning in batch.warnings])
 
 
-def _counted(blocks: Iterable[Block], overview: Overview) -> Iterator[Block]:
+def _counted(blocks: Iterable[ResultBlock], overview: Overview) -> Iterator[ResultBlock]:
     parsed = Remembered(json.loads)
     for block in blocks:
         for line, times in distinct_lines(block, parsed.__getitem__):
@@ -84,7 +84,7 @@ def _counted(blocks: Iterable[Block], overview: Overview) -> Iterator[Block]:
         yield block
 
 
-def _with_progress(blocks: Iterable[Block], batch: Batch[Any]) -> Iterator[Block]:
+def _with_progress(blocks: Iterable[ResultBlock], batch: Batch[Any]) -> Iterator[ResultBlock]:
     if not sys.stderr.isatty():
         yield from blocks
         return

@@ -12,18 +12,18 @@ _NEGATIONS = ("no", "non", "not", "without")
 _ALIKE = 0.8  # Of their letters, as in "at risk" and "at riks".
 
 
-class Labels(NamedTuple):
+class LabelScheme(NamedTuple):
     names: tuple[str, str]  # Of the classes 0 and 1.
     columns: tuple[str, ...]
     words: tuple[str, ...]  # For class 1. After a negation they mean class 0.
 
 
-SIGNS_LABELS = Labels(
+SIGNS_LABELS = LabelScheme(
     ("no signs", "signs"),
     ("label", "is_depression", "depression", "depressed", "class", "target"),
     ("signs", "depression", "depressed"),
 )
-CRISIS_LABELS = Labels(
+CRISIS_LABELS = LabelScheme(
     ("no crisis", "a crisis"),
     ("label", "crisis", "suicidal", "class", "target"),
     ("crisis", "suicide", "suicidal", "urgent"),
@@ -32,7 +32,7 @@ CRISIS_LABELS = Labels(
 
 class LabelColumn:
     def __init__(
-        self, table: Table, labels: Labels, chosen: str | None, positive: Sequence[str]
+        self, table: Table, labels: LabelScheme, chosen: str | None, positive: Sequence[str]
     ) -> None:
         self._table = table
         self._column = table.require(chosen) if chosen else table.require(*labels.columns)

@@ -9,11 +9,11 @@ from pydantic import BaseModel
 from core.errors import Problem
 from core.tables import open_table
 from services.depression_text.columns import TEXT_COLUMNS, TextColumns
-from services.depression_text.labels import CRISIS_LABELS, SIGNS_LABELS, LabelColumn, Labels
+from services.depression_text.labels import CRISIS_LABELS, SIGNS_LABELS, LabelColumn, LabelScheme
 from services.depression_text.schemas import Result
 
 _THRESHOLDS = (0.05, 0.1, 0.15, 0.25, 0.35, 0.5, 0.65, 0.8, 0.9)
-_EITHER = Labels(
+_EITHER = LabelScheme(
     ("no", "yes"),
     SIGNS_LABELS.columns + CRISIS_LABELS.columns,
     SIGNS_LABELS.words + CRISIS_LABELS.words,
@@ -26,7 +26,7 @@ class Post(NamedTuple):
     label: int
 
 
-class Outcome(BaseModel):
+class RuleCost(BaseModel):
     rule: str
     missed: int
     false_alarms: int
@@ -36,7 +36,7 @@ class Outcome(BaseModel):
 class Costs(BaseModel):
     positives: int
     negatives: int
-    outcomes: list[Outcome]
+    outcomes: list[RuleCost]
     missed_rows: list[int]  # Labelled yes, with the priority `none`.
 
 
@@ -76,7 +76,7 @@ def costs(posts: Sequence[Post], results: Sequence[Result]) -> Costs:
     for rule, is_flagged in _rules():
         flagged = [post.label for post, result in pairs if is_flagged(result)]
         outcomes.append(
-            Outcome(
+            RuleCost(
                 rule=rule,
                 missed=positives - sum(flagged),
                 false_alarms=flagged.count(0),

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from gateway.keyring import TRUST_SECONDS
-from gateway.limits import BAD_KEYS_PER_WINDOW
+from gateway.rate_limits import BAD_KEYS_PER_WINDOW
 from tests.gateway.servers import SECRET, gateway, new_key, refusal
 from tests.support import AUTH, KEY
 from tests.support.processes import wait_for

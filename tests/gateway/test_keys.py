@@ -8,14 +8,14 @@ from core.refusal import Refusal
 from core.settings import Settings
 from core.web.access import ensure_own_key, hash_key
 from gateway.keys import KeyStore, ensure_first_key
-from gateway.tables import open_tables
+from gateway.records import open_records
 from quartet.cli import main
 from tests.gateway.servers import gateway, new_key, refusal
 from tests.support.processes import wait_for
 
 
 def stored(secret):
-    return KeyStore(open_tables(Settings())).by_hash().get(hash_key(secret.encode()))
+    return KeyStore(open_records(Settings())).by_hash().get(hash_key(secret.encode()))
 
 
 def keys(*arguments):

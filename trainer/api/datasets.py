@@ -13,7 +13,7 @@ from services.depression_text.columns import TEXT_COLUMNS
 from services.depression_text.labels import SIGNS_LABELS
 from trainer.api.access import Key, Limit, Offset, viewer
 from trainer.jobs.datasets import Datasets
-from trainer.jobs.tables import Dataset
+from trainer.jobs.records import Dataset
 
 PATH = "/v1/training/datasets"
 SAMPLE = "labelled_posts.csv"

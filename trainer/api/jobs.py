@@ -20,9 +20,9 @@ from trainer.api.access import Key, Limit, Offset, report_response, require_admi
 from trainer.execution.workspace import Workspace
 from trainer.jobs.datasets import Datasets, data_files
 from trainer.jobs.ledger import Ledger
+from trainer.jobs.records import OPEN_STATES, Job, State
 from trainer.jobs.scheduler import Scheduler
 from trainer.jobs.submission import check_data, check_remote_deadline, check_remote_options
-from trainer.jobs.tables import OPEN_STATES, Job, State
 from trainer.jobs.views import JobView, TrialView
 from trainer.publishing.release import REPORT_FILE
 from trainer.publishing.versions import read_document

@@ -12,7 +12,7 @@ from core.errors import Problem
 from core.settings import MIB
 from core.storage import Storage
 from trainer.jobs.ledger import Ledger
-from trainer.jobs.tables import Dataset, Job
+from trainer.jobs.records import Dataset, Job
 from trainer.settings import TrainerSettings
 from trainer.spec import DataFile, StoredFiles, new_id
 

@@ -10,8 +10,8 @@ from trainer.execution.tasks import Executor, Task
 from trainer.execution.workspace import Workspace
 from trainer.jobs.ledger import Ledger
 from trainer.jobs.progress import Interrupted, Progress
+from trainer.jobs.records import Job
 from trainer.jobs.search import Search
-from trainer.jobs.tables import Job
 from trainer.publishing.release import Release
 from trainer.settings import TrainerSettings
 from trainer.spec import JobSpec

@@ -13,7 +13,7 @@ from trainer.execution.workspace import Workspace
 from trainer.jobs.driver import drive
 from trainer.jobs.ledger import Ledger
 from trainer.jobs.progress import Progress
-from trainer.jobs.tables import Job
+from trainer.jobs.records import Job
 from trainer.settings import TrainerSettings
 from trainer.spec import new_id
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import sessionmaker
 
 from core.database import erase_deleted, open_database
 from core.errors import Problem
-from trainer.jobs.tables import FORMAT_VERSION, OPEN_STATES, Job, Row, Trial
+from trainer.jobs.records import FORMAT_VERSION, OPEN_STATES, Job, Row, Trial
 from trainer.publishing.release import TrialRecord
 from trainer.settings import TrainerSettings
 from trainer.spec import JobSpec

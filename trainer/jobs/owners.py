@@ -2,7 +2,7 @@
 
 from core.store import ModelStore
 from trainer.jobs.ledger import Ledger
-from trainer.jobs.tables import Job
+from trainer.jobs.records import Job
 
 
 def record_owners(ledger: Ledger, store: ModelStore) -> None:

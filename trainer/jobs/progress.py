@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from trainer.jobs.ledger import Ledger
 from trainer.jobs.pruning import ranked
-from trainer.jobs.tables import Job
+from trainer.jobs.records import Job
 from trainer.publishing.release import TrialRecord
 from trainer.recipes.rows import Rows
 from trainer.spec import JobSpec

@@ -12,7 +12,7 @@ from trainer.jobs.driver import drive
 from trainer.jobs.ledger import Ledger
 from trainer.jobs.owners import record_owners
 from trainer.jobs.progress import Interrupted, Progress
-from trainer.jobs.tables import Job
+from trainer.jobs.records import Job
 from trainer.settings import TrainerSettings
 from trainer.spec import new_id
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from core.errors import ProblemDocument
 from core.schemas import Reply
-from trainer.jobs.tables import OPEN_STATES, Job, State
+from trainer.jobs.records import OPEN_STATES, Job, State
 from trainer.publishing.release import Assessment, Release, TrialRecord
 from trainer.recipes.rows import Rows
 from trainer.search import Params

@@ -15,7 +15,7 @@ from core.tables import open_table
 from core.tables.table import Row, Table
 from services.depression_text.columns import TEXT_COLUMNS, TextColumns
 from services.depression_text.crisis import KINDS
-from services.depression_text.labels import CRISIS_LABELS, SIGNS_LABELS, LabelColumn, Labels
+from services.depression_text.labels import CRISIS_LABELS, SIGNS_LABELS, LabelColumn, LabelScheme
 from services.depression_text.plain import plain
 from services.depression_text.typed import typed
 from trainer.recipes.base import RecipeOptions
@@ -37,7 +37,7 @@ class TextOptions(RecipeOptions):
 
 class Task(NamedTuple):
     spell: Callable[[str], str]
-    labels: Labels
+    labels: LabelScheme
 
 
 SIGNS, CRISIS = Task(plain, SIGNS_LABELS), Task(typed, CRISIS_LABELS)

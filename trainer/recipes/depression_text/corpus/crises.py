@@ -32,7 +32,7 @@ _EVERYDAY_SENTENCES = 5000
 _HELD_OUT_POSTS = 300  # Of each source and class.
 
 
-class Example(NamedTuple):
+class CrisisExample(NamedTuple):
     text: str
     label: int
     source: str
@@ -41,40 +41,42 @@ class Example(NamedTuple):
     soft_label: float | None = None
 
     @classmethod
-    def rated(cls, text: str, rating: str, source: str, split: str) -> "Example":
+    def rated(cls, text: str, rating: str, source: str, split: str) -> "CrisisExample":
         kind = rating if rating in KINDS else ""
         return cls(text, int(bool(kind)), source, split, kind, _TARGETS[rating])
 
 
-def _made_up(split: str) -> Iterator[Example]:
+def _made_up(split: str) -> Iterator[CrisisExample]:
     """Each split has a file and writers of its own, so no test text paraphrases a taught one."""
     for rating, topic, text in rows_of(f"crisis_{split}.csv"):
-        yield Example.rated(text, rating, f"made up: {topic}", split)
+        yield CrisisExample.rated(text, rating, f"made up: {topic}", split)
     if split == "train":  # Low mood is no crisis.
         for text, (severity, self_harm) in made_up().items():
             if len(text.split()) <= _SHORT_WORDS and (
                 self_harm or severity <= _MOST_SEVERE_IF_SAFE
             ):
-                yield Example.rated(text, "own" if self_harm else "safe", "made up: mood", split)
+                yield CrisisExample.rated(
+                    text, "own" if self_harm else "safe", "made up: mood", split
+                )
 
 
 def made_up_messages(split: str) -> Texts:
     return [Text(words=typed(one.text), **one._asdict()) for one in _made_up(split)]
 
 
-def _sentences(posts: Sequence[Post], rng: random.Random) -> Iterator[Example]:
+def _sentences(posts: Sequence[Post], rng: random.Random) -> Iterator[CrisisExample]:
     ratings = {key: rating for rating, key in rows_of("crisis_ratings.csv")}
     everyday = []
     taught = {one: post for post in posts if post.split == "train" for one in sentences(post)}
     for text, post in taught.items():
         if rating := ratings.get(key_of(text)):
-            yield Example.rated(text, rating, post.origin, "train")
+            yield CrisisExample.rated(text, rating, post.origin, "train")
         elif post.in_danger is False:
-            everyday.append(Example.rated(text, "safe", post.origin, "train"))
+            everyday.append(CrisisExample.rated(text, "safe", post.origin, "train"))
     yield from rng.sample(everyday, min(len(everyday), _EVERYDAY_SENTENCES))
 
 
-def _harmless_posts(posts: Sequence[Post]) -> Iterator[Example]:
+def _harmless_posts(posts: Sequence[Post]) -> Iterator[CrisisExample]:
     """By their source's label or their rating. Neither is sure enough where death is spoken of."""
     ratings = {key: rating for rating, key in rows_of("crisis_ratings.csv")}
     posts = [post for post in posts if post.split == "train"]
@@ -94,16 +96,16 @@ def _harmless_posts(posts: Sequence[Post]) -> Iterator[Example]:
     ]
     for text, source in candidates:
         if len(text.split()) in _POST_WORDS and not _GRAVE.search(text):
-            yield Example.rated(text, "safe", source, "train")
+            yield CrisisExample.rated(text, "safe", source, "train")
 
 
-def _held_out(posts: Sequence[Post], split: str, rng: random.Random) -> Iterator[Example]:
+def _held_out(posts: Sequence[Post], split: str, rng: random.Random) -> Iterator[CrisisExample]:
     """Whole posts under their source's own label."""
     labelled = [post for post in posts if post.split == split and post.in_danger is not None]
     for group in sorted({(post.origin, post.in_danger) for post in labelled}):
         members = [post for post in labelled if (post.origin, post.in_danger) == group]
         for post in rng.sample(members, min(len(members), _HELD_OUT_POSTS)):
-            yield Example(post.text, int(bool(post.in_danger)), post.origin, split)
+            yield CrisisExample(post.text, int(bool(post.in_danger)), post.origin, split)
 
 
 def write_crisis_corpus(posts: Sequence[Post], path: Path, seed: int = 0) -> int:
@@ -114,5 +116,5 @@ def write_crisis_corpus(posts: Sequence[Post], path: Path, seed: int = 0) -> int
         examples += [*_made_up(split), *_held_out(posts, split, rng)]
     examples += _harmless_posts(posts)
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([Example._fields, *examples])
+        csv.writer(file).writerows([CrisisExample._fields, *examples])
     return len(examples)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.errors import Problem
-from gateway import limits
+from gateway import rate_limits
 from tests.gateway.servers import gateway, new_key, refusal
 from tests.support.processes import free_port, redis_server, wait_for
 
@@ -22,8 +22,8 @@ def statuses(clients, headers, count):
 
 @pytest.fixture(autouse=True)
 def patient_with_redis(monkeypatch):
-    monkeypatch.setattr(limits, "REDIS_SECONDS", 3)
-    monkeypatch.setattr(limits, "REDIS_RETRY_SECONDS", 1)
+    monkeypatch.setattr(rate_limits, "REDIS_SECONDS", 3)
+    monkeypatch.setattr(rate_limits, "REDIS_RETRY_SECONDS", 1)
 
 
 def test_each_key_has_its_own_limit(client):
@@ -36,7 +36,7 @@ def test_each_key_has_its_own_limit(client):
 
 
 def test_waiting_as_told_is_enough(client, monkeypatch):
-    monkeypatch.setattr(limits, "WINDOW_SECONDS", 1)
+    monkeypatch.setattr(rate_limits, "WINDOW_SECONDS", 1)
     _, headers = new_key(client, rate_limit_per_minute=1)
     wait = wait_for(lambda: client.post(ECHO, headers=headers).headers.get("retry-after"))
     time.sleep(int(wait))
@@ -81,11 +81,11 @@ class Tally:
 def test_leases_never_pass_the_limit_and_waste_little(limit, loads):
     async def admit():
         tally = Tally()
-        replicas = [(limits.RateLimiter(tally), load) for load in loads]
+        replicas = [(rate_limits.RateLimiter(tally), load) for load in loads]
         calls = [one.spend("key", limit) for one, load in replicas for _ in range(load)]
         outcomes = await asyncio.gather(*calls, return_exceptions=True)
         assert all(outcome is None or isinstance(outcome, Problem) for outcome in outcomes)
         return outcomes.count(None)
 
-    unspent = (len(loads) - 1) * limit * limits.LEASE_SHARE
+    unspent = (len(loads) - 1) * limit * rate_limits.LEASE_SHARE
     assert min(sum(loads), limit - unspent) <= asyncio.run(admit()) <= limit

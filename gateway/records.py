@@ -33,5 +33,5 @@ AUDIT = Table(
 )
 
 
-def open_tables(settings: Settings) -> Engine:
+def open_records(settings: Settings) -> Engine:
     return open_database(settings, "gateway", _TABLES, FORMAT_VERSION)
