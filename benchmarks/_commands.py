@@ -1,4 +1,4 @@
-"""Times a whole command, for the PHQ-9's comparisons."""
+"""Times a whole command."""
 
 import resource
 import subprocess

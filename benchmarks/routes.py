@@ -1,18 +1,21 @@
-"""Every inference route through the gateway, with each process's memory, start-up and idle cost."""
+"""Each inference route by HTTP, client and command, with memory, start-up and idle cost."""
 
 import math
+import tempfile
 import time
+from pathlib import Path
 
 import click
 import psutil
 
+from benchmarks._ways_in import client_seconds, command_seconds
 from benchmarks.harness import Call, Stack, apply_load, print_table, running_stack
 from benchmarks.harness.samples import Sample, samples
 from core.settings import MIB
 
 BUSY = 32
 BURST = 5000
-IDLE_SECONDS = 20
+IDLE_SECONDS = 10
 # A route that takes longer than this for 32 calls is only timed alone.
 LONGEST_BUSY_ROUND = 4
 
@@ -22,16 +25,19 @@ def _time_route(stack: Stack, sample: Sample, seconds: int) -> list[object]:
     click.echo(f"Timing {call.path}: {sample.input}", err=True)
     call.send(stack.client).raise_for_status()  # The first call loads what is loaded late.
     alone = call.send(stack.client).raise_for_status().elapsed.total_seconds()
-    row: list[object] = [call.path, sample.input]
+    with tempfile.TemporaryDirectory() as folder:
+        taken = [way(stack, sample, Path(folder)) for way in (client_seconds, command_seconds)]
+    others = [None if one is None else 1000 * one for one in taken]
+    row: list[object] = [f"`{call.path.removeprefix('/v1/')}`", sample.input]
     if alone * BUSY > LONGEST_BUSY_ROUND:
         again = call.send(stack.client).raise_for_status().elapsed.total_seconds()
-        return [*row, 2 / (alone + again), 500 * (alone + again), None, None, None]
+        return [*row, 500 * (alone + again), *others, None, None, None]
     one = apply_load(stack.url, call, connections=1, seconds=seconds, headers=stack.headers)
     seconds = max(seconds, math.ceil(1.5 * alone * BUSY))
     busy = apply_load(stack.url, call, connections=BUSY, seconds=seconds, headers=stack.headers)
     time.sleep(min(1, alone * BUSY))  # What was running when wrk left has yet to stop.
     refused = f"{busy.failed / max(1, busy.failed + busy.answered):.0%}"
-    return [*row, one.per_second, one.p50, busy.per_second, busy.p99, refused]
+    return [*row, one.p50, *others, busy.per_second, busy.p99, refused]
 
 
 def _family(process: psutil.Process) -> list[psutil.Process]:
@@ -73,9 +79,10 @@ def main(services: tuple[str, ...], seconds: int) -> None:
         every = samples(stack.client.get("/openapi.json").json())
         time.sleep(10)  # BART loads after the stack is ready.
         idle, at_rest = _idle_share(stack), _memory(stack)
+        alone = ["HTTP, ms", "Client, ms", "Command, ms"]
         print_table(
             "Routes",
-            ["Route", "Input", "1: per s", "1: p50 ms", "32: per s", "32: p99 ms", "32: refused"],
+            ["Route", "Input", *alone, "32: per s", "32: p99 ms", "32: refused"],
             [_time_route(stack, sample, seconds) for sample in every],
         )
         afterwards = _memory(stack)

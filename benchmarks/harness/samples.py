@@ -12,11 +12,18 @@ from benchmarks.harness.options import CHECKOUT
 EXAMPLES = CHECKOUT / "examples"
 
 
+class Upload(NamedTuple):
+    name: str
+    content: bytes
+    fields: dict[str, str]
+
+
 class Sample(NamedTuple):
     call: Call
     input: str
     is_large: bool = False
     generates: bool = False
+    upload: Upload | None = None
 
 
 def samples(document: dict[str, Any]) -> list[Sample]:
@@ -35,13 +42,17 @@ def samples(document: dict[str, Any]) -> list[Sample]:
             for route in ("score", "fhir", "estimate", "next")
         ),
         *_tables("/v1/phq9/cohort", "survey.csv", copies=100),
+        *_tables("/v1/phq9/outcomes", "visits.csv", copies=100),
+        *_tables("/v1/phq9/inspect", "survey.csv", copies=100),
         *_tables("/v1/phq9/batch", "survey.csv", copies=100),
         *_posts(),
         *_tables("/v1/depression-text/batch", "labelled_posts.csv", copies=10),
+        *_tables("/v1/depression-text/inspect", "labelled_posts.csv", copies=100),
         *_summaries(),
         Sample(example("/v1/battery/predict"), "a short history"),
         Sample(_long_history(2000), "2,000 cycles", is_large=True),
         *_tables("/v1/battery/batch", "fleet.csv", copies=100),
+        *_tables("/v1/battery/inspect", "fleet.csv", copies=100),
     ]
     return [sample for sample in every if sample.call.path in document["paths"]]
 
@@ -50,13 +61,19 @@ def _read(name: str) -> str:
     return (EXAMPLES / name).read_text(encoding="utf-8")
 
 
+def _uploading(path: str, upload: Upload, input: str, is_large: bool) -> Sample:
+    call = Call.upload(path, upload.name, upload.content, **upload.fields)
+    return Sample(call, input, is_large, upload=upload)
+
+
 def _tables(path: str, name: str, copies: int) -> list[Sample]:
     header, *rows = _read(name).splitlines()
     # The first column holds an id or a text, which the prefix keeps distinct.
     many = [f"c{copy} {row}" for copy in range(copies) for row in rows]
     return [
-        Sample(
-            Call.upload(path, name, "\n".join([header, *lines]).encode()),
+        _uploading(
+            path,
+            Upload(name, "\n".join([header, *lines]).encode(), {}),
             f"{len(lines):,} rows",
             is_large=lines is many,
         )
@@ -84,9 +101,13 @@ def _summaries() -> list[Sample]:
     def table(route: str, count: int) -> Sample:
         rows = ({"text": article, "summary": " ".join(words[:40])} for _ in range(count))
         content = "\n".join(map(json.dumps, rows)).encode()
-        fields = {"methods" if route == "evaluate" else "method": "extractive"}
-        call = Call.upload(f"/v1/summarizer/{route}", "articles.jsonl", content, **fields)
-        return Sample(call, f"extractive, {count} articles", is_large=count > 5)
+        method = {"batch": "method", "evaluate": "methods"}.get(route)
+        upload = Upload("articles.jsonl", content, {method: "extractive"} if method else {})
+        return _uploading(f"/v1/summarizer/{route}", upload, f"{count} articles", count > 5)
+
+    def check(text: str, size: str) -> Sample:
+        call = Call.json("/v1/summarizer/check", {"text": text, "summary": _read("summary.txt")})
+        return Sample(call, size, is_large=text is long_text)
 
     return [
         Sample(Call.json(path, {"text": article}), f"extractive, {size}"),
@@ -97,7 +118,9 @@ def _summaries() -> list[Sample]:
             )
             for how in ("hybrid", "abstractive")
         ),
-        *(table(route, count) for route in ("batch", "evaluate") for count in (5, 100)),
+        check(article, size),
+        check(long_text, "10,000 words"),
+        *(table(route, count) for route in ("batch", "evaluate", "inspect") for count in (5, 100)),
     ]
 
 

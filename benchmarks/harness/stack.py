@@ -29,6 +29,7 @@ class Stack:
     client: httpx.Client
     start_seconds: float
     supervisor: psutil.Process
+    env: dict[str, str]  # What a command needs to reach this stack and its store.
 
     def processes(self) -> dict[str, psutil.Process]:
         """Each deployable's process, by name."""
@@ -64,7 +65,8 @@ def running_stack(*services: str, env: Mapping[str, str] | None = None) -> Itera
             start_seconds = time.perf_counter() - started_at
             headers = {"Authorization": f"Bearer {_limited_key(client, admin_key)}"}
             client.headers.update(headers)
-            yield Stack(url, headers, client, start_seconds, psutil.Process(process.pid))
+            supervisor = psutil.Process(process.pid)
+            yield Stack(url, headers, client, start_seconds, supervisor, os.environ | settings)
 
 
 def _limited_key(client: httpx.Client, admin_key: str) -> str:

@@ -27,6 +27,7 @@ MAIN_FIELDS = {
     "/v1/phq9/fhir": "item",
     "/v1/depression-text/classify": "texts",
     "/v1/summarizer/summarize": "text",
+    "/v1/summarizer/check": "summary",
     "/v1/battery/predict": "cycles",
 }
 BAD_VALUES = {

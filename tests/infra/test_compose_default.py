@@ -36,7 +36,7 @@ def key(compose):
 
 def test_every_route_answers_and_no_log_holds_a_key(compose, key):
     with compose.client(key) as client:
-        assert assert_every_route_answers(client, generating=True) == set(SERVICES)
+        assert assert_every_route_answers(client, downloaded=True) == set(SERVICES)
         assert_all_four_answer(client)
     assert "qk_" not in compose("logs")
 

@@ -4,6 +4,8 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import pytest
 
@@ -33,11 +35,18 @@ def resolve(platform, python):
     return pins_of(done.stdout)
 
 
+@pytest.fixture(scope="module")
+def resolutions():
+    """Side by side, as each mostly waits for the index."""
+    with ThreadPoolExecutor(4) as pool:
+        return {pair: pool.submit(resolve, *pair) for pair in product(PLATFORMS, PYTHONS)}
+
+
 @pytest.mark.parametrize("python", PYTHONS)
 @pytest.mark.parametrize("platform", PLATFORMS)
-def test_every_library_is_pinned_and_has_a_wheel(platform, python):
-    assert resolve(platform, python) - PINS == set()
+def test_every_library_is_pinned_and_has_a_wheel(resolutions, platform, python):
+    assert resolutions[platform, python].result() - PINS == set()
 
 
-def test_no_pin_is_left_over():
-    assert resolve(MACOS, PYTHONS[0]) == PINS
+def test_no_pin_is_left_over(resolutions):
+    assert resolutions[MACOS, PYTHONS[0]].result() == PINS

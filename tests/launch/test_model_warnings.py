@@ -10,7 +10,7 @@ from tests.support.stack import running_stack
 
 pytestmark = pytest.mark.hub
 
-WITHOUT_A_MODEL = {"/v1/phq9/score", "/v1/phq9/fhir", "/v1/phq9/cohort", "/v1/phq9/batch"}
+WITHOUT_A_MODEL = ("/score", "/fhir", "/cohort", "/outcomes", "/phq9/batch", "/inspect")
 
 
 def test_a_models_warnings_reach_every_route_that_uses_it(prepared_store, tmp_path):
@@ -29,7 +29,7 @@ def test_a_models_warnings_reach_every_route_that_uses_it(prepared_store, tmp_pa
         silent = [
             (sample.call.path, sample.input)
             for sample in samples(stack.client.get("/openapi.json").json())
-            if not sample.is_large and sample.call.path not in WITHOUT_A_MODEL
+            if not sample.is_large and not sample.call.path.endswith(WITHOUT_A_MODEL)
             if f"Mind {sample.call.path.split('/')[2]}/" not in reply_to(sample.call).text
         ]
     assert not silent
