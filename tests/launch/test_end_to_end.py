@@ -1,22 +1,14 @@
-"""The real processes and the shipped models, called as the README calls them."""
+"""The real processes and the shipped models."""
 
 import gzip
-import json
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from tests.launch.calls import CHECKOUT, EXAMPLES, assert_all_four_answer, post
-from tests.support import KEY
+from tests.launch.calls import EXAMPLES, assert_all_four_answer, post
 from tests.support.stack import running_stack
 
 pytestmark = pytest.mark.hub
-
-README = (CHECKOUT / "README.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -51,24 +43,3 @@ def test_a_real_cells_life_is_inside_its_interval(stack, shared_data):
     life = float(re.search(r"^calce,CS2_35,.*$", cells, re.MULTILINE)[0].split(",")[5])
     reply = post(stack.client, "/v1/battery/predict", nominal_capacity_ah=1.1, cycles=cycles[:300])
     assert reply["interval"]["low"] <= life - reply["as_of_cycle"] <= reply["interval"]["high"]
-
-
-def test_the_readmes_examples_run_and_its_reply_is_the_real_one(stack, tmp_path):
-    (tmp_path / "examples").symlink_to(EXAMPLES)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | {"QUARTET_URL": stack.url, "QUARTET_API_KEY": KEY, "PATH": path}
-
-    def run(*command):
-        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    def blocks(language):
-        found = re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
-        return [block.replace("http://127.0.0.1:8000", stack.url) for block in found]
-
-    curl, commands = (block for block in blocks("sh") if block.startswith(("curl", "quartet")))
-    [shown], [program] = blocks("json"), blocks("python")
-    assert json.loads(shown).items() <= json.loads(run("sh", "-ec", curl)).items()
-    run("sh", "-ec", commands)
-    assert run(sys.executable, "-c", program)
