@@ -1,11 +1,12 @@
 """Rewrites the exports that are not one table as one. Rows keep their numbers."""
 
+import codecs
 import csv
 import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO
 
 from core.tables import normalise, unpacked
@@ -14,7 +15,9 @@ from core.tables.text import encoding_of, read_lines
 Warn = Callable[[str, str], None]
 
 _NOVONIX = re.compile(rb"\W{0,4}Summary\]")
-_NEWARE_NESTED = re.compile(rb"\W{0,4}Cycle[^\r\n]*[\r\n]+([,;\t])\W?Step")
+_NEWARE_NESTED = re.compile(
+    rb'(?:^|[\r\n])\W{0,4}Cycle[^\r\n]*[\r\n](?:[^\w\r\n]*+[\r\n])*+[ "]*([,;\t])[ "]*Step', re.I
+)
 _RESTARTED = "The test was started {} times in this file. Only the last run was read."
 
 
@@ -25,7 +28,7 @@ def as_one_table(
     plain = stack.enter_context(unpacked(file))
     plain.seek(0)
     start = plain.read(2000).replace(b"\0", b"")
-    nested = _NEWARE_NESTED.match(start)
+    nested = _NEWARE_NESTED.search(start)
     if not nested and not _NOVONIX.match(start):
         return None
 
@@ -33,8 +36,13 @@ def as_one_table(
         return stack.enter_context(closing(read_lines(plain, encoding_of(plain, encoding))))
 
     table = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    rows = _flattened(lines(), nested[1].decode()) if nested else _last_run(lines, warn)
-    table.writelines(row.encode() for row in rows)
+    text = codecs.getwriter("utf-8")(table)
+    if nested:
+        separator = nested[1].decode()
+        csv.writer(text, delimiter=separator).writerows(_flattened(lines(), separator))
+    else:
+        for line in _last_run(lines, warn):
+            text.write(line)
     return table
 
 
@@ -50,24 +58,33 @@ def _last_run(lines: Callable[[], Iterator[str]], warn: Warn) -> Iterator[str]:
     yield from data
 
 
-def _flattened(lines: Iterator[str], separator: str) -> Iterator[str]:
+def _flattened(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
     """Neware indents steps under their cycle, and records under their step."""
-    rows = ([*next(csv.reader([line], delimiter=separator)), "", ""] for line in lines)
-    cycles, steps, records = (next(rows, ["", ""]) for _ in range(3))
+    parsed = (
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines
+    )
+    rows = ([*map(str.strip, cells), "", ""] for cells in parsed)
+    cycles = steps = records = ["", ""]
+    for row in rows:
+        if any(row):
+            cycles, steps, records = steps, records, row
+        if normalise(cycles[0]).startswith("cycle") and not steps[0]:
+            break
+        yield []
+    width = max((at for at, name in enumerate(cycles, 1) if name), default=0)
     if records[0] or records[1]:  # An export without records: the cycles' own rows are the table.
-        for row in (cycles, steps, records, *rows):
-            yield (separator.join(row[: len(cycles) - 2]) if row[0] else "") + "\n"
+        yield from (row[:width] if row[0] else [] for row in chain([cycles, records], rows))
         return
     names = list(map(normalise, steps))
     kind = next((names.index(one) for one in ("steptype", "stepname") if one in names), 1)
-    yield "\n\n" + separator.join(["Cycle", "Step", "Step type", *records[2:-2]]) + "\n"
+    yield ["Cycle", "Step", "Step type", *records[2:-2]]
     cycle, step = "", ["", ""]
     for row in rows:
         if not row[0] and not row[1]:
-            yield separator.join([cycle, *step, *row[2:-2]]) + "\n" if any(row) else "\n"
+            yield [cycle, *step, *row[2:-2]] if any(row) else []
             continue
         if row[0]:  # A cycle's row may end with its first step.
-            cycle, row = row[0], ["", *row[len(cycles) - 2 :]]
+            cycle, row = row[0], ["", *row[width:]]
         if len(row) > kind and row[1]:
             step = [row[1], row[kind]]
-        yield "\n"
+        yield []

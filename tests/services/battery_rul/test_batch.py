@@ -1,4 +1,5 @@
 import io
+import re
 from collections import Counter
 from itertools import groupby
 from operator import itemgetter
@@ -117,14 +118,27 @@ def test_a_log_is_reduced_to_cycles_however_its_counter_runs(batch, header, fiel
     assert capacities(batch(content, history=True)[0]) == pytest.approx(TRUE)
 
 
-def test_newares_nested_layout_is_read(batch):
+RESAVED = {
+    "as exported": lambda line: line,
+    "with blank lines": lambda line: f"{line}\n  ",
+    "with spaces": lambda line: line.replace(",", ", "),
+    "quoted": lambda line: ",".join(f'"{cell}"' for cell in line.split(",")),
+    "padded by a spreadsheet": lambda line: line + "," * (6 - line.count(",")),
+    "in lower case, under a title": lambda line: line.lower().replace("cycle", "Bench 4\n\ncycle"),
+    "with decimal commas": lambda line: re.sub(r"(?<=\d)\.", ",", line.replace(",", ";")),
+}
+
+
+@pytest.mark.parametrize("resaved", RESAVED)
+def test_newares_nested_layout_is_read(batch, resaved):
     lines = ["Cycle Index,DChg. Cap.(Ah)", ",Step Index,Step Type", ",,Current(A),Capacity(Ah)"]
     for (cycle, step), rows in groupby(log(), itemgetter("cycle", "step")):
         rows = list(rows)
         opening = f"{cycle},9," if step == 0 else ","
         lines += [f"{opening}{step},{rows[0]['state']}"]
         lines += [f",,{row['amps']},{row['moved']}" for row in rows]
-    assert capacities(batch("\n".join(lines), history=True)[0]) == pytest.approx(TRUE)
+    content = "\n".join(map(RESAVED[resaved], lines))
+    assert capacities(batch(content, history=True)[0]) == pytest.approx(TRUE)
 
 
 def test_only_the_last_run_of_a_novonix_file_is_read(batch):
