@@ -1,1 +1,1 @@
-"""Statistics for a survey file. Importing the analysis loads SciPy and statsmodels."""
+"""Statistics for a survey file. Importing the analysis loads SciPy."""

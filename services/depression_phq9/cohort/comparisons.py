@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import stats
 
 from core.errors import Problem
 from core.schemas import Notice
@@ -211,12 +210,12 @@ def _fit_logistic(
 
 
 def _corrected(p: Floats, correction: Correction) -> Floats:
-    """Not with statsmodels, which collects garbage at each call: a second, on a large file."""
-    if correction == "fdr_bh":
-        return np.asarray(stats.false_discovery_control(p))
     if correction == "bonferroni":
         return p * len(p)
     order = p.argsort()
+    if correction == "fdr_bh":
+        scaled = p[order] * len(p) / np.arange(1, len(p) + 1)
+        return np.minimum.accumulate(scaled[::-1])[::-1][order.argsort()]
     return np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))[order.argsort()]
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import linalg
 
 from services.depression_phq9.cohort.design import Design, Floats, Integers, indicators
+from services.depression_phq9.cohort.distributions import chi_square_p, f_p
 from services.depression_phq9.cohort.factors import Factor
 from services.depression_phq9.cohort.results import Crosstab, Test
 
@@ -30,18 +31,20 @@ def _crosstab(factor: Factor, outcome: Factor, design: Design, weighted: bool) -
     cells = factor.codes * np.int64(shape[1]) + outcome.codes
     counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
     joint = np.bincount(cells, design.weights, counts.size).reshape(shape) / design.weights.sum()
-    pearson = stats.chi2_contingency(joint * design.size, correction=False)
-    test = Test(statistic=pearson.statistic, df=pearson.dof, p=pearson.pvalue)
+    if_unrelated = np.outer(joint.sum(axis=1), joint.sum(axis=0))
+    pearson = design.size * ((joint - if_unrelated) ** 2 / if_unrelated).sum()
+    df = (shape[0] - 1) * (shape[1] - 1)
+    test = Test(statistic=pearson, df=df, p=chi_square_p(pearson, df))
     if design.complex:
-        test = _rao_scott(pearson.statistic, cells, joint, design)
-    expected = stats.contingency.expected_freq(counts)
+        test = _rao_scott(pearson, cells, joint, design)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / design.size
     return Crosstab(
         **test.model_dump(),
         factor=factor.name,
         outcome=outcome.name,
         method="rao_scott" if design.complex else "pearson",
         weighted=weighted,
-        cramers_v=np.sqrt(pearson.statistic / design.size / (min(shape) - 1)),
+        cramers_v=np.sqrt(pearson / design.size / (min(shape) - 1)),
         sparse=bool(expected.min() < 1 or (expected < 5).mean() > 0.2),  # Cochran's rule.
         levels=factor.levels,
         categories=outcome.levels,
@@ -63,5 +66,5 @@ def _rao_scott(statistic: float, cells: Integers, joint: Floats, design: Design)
     f = statistic / effects.trace()
     df = effects.trace() ** 2 / (effects @ effects).trace()
     denominator = df * design.degrees_of_freedom
-    p = stats.f.sf(f, df, denominator)
+    p = f_p(f, df, denominator)
     return Test(statistic=statistic, f=f, df=df, df_denominator=denominator, p=p)

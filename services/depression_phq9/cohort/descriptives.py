@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy import stats
-from statsmodels.stats.proportion import proportion_confint
+from scipy import special
 
 from services.depression_phq9.cohort.design import Design, Flags, Floats, Integers
+from services.depression_phq9.cohort.distributions import clopper_pearson
 from services.depression_phq9.cohort.results import Estimate, Reliability, Share, Summary
 from services.depression_phq9.cohort.wilson import wilson_interval
 
@@ -15,7 +15,7 @@ ALPHA = 0.05
 
 @lru_cache
 def critical_t(df: float) -> float:
-    return float(stats.t.isf(ALPHA / 2, df))
+    return float(special.stdtrit(df, 1 - ALPHA / 2))
 
 
 def with_interval(value: float, variance: float, df: float) -> Estimate:
@@ -32,7 +32,7 @@ def share(flags: Flags, design: Design) -> Share:
         df = design.degrees_of_freedom
         effective = estimate * (1 - estimate) / variance if 0 < count < n and variance > 0 else n
         effective = np.minimum(n, effective * (critical_t(n - 1) / critical_t(df)) ** 2)
-        low, high = proportion_confint(estimate * effective, effective, ALPHA, method="beta")
+        low, high = clopper_pearson(estimate * effective, effective, ALPHA)
         if df < 1:
             low = high = variance = np.nan
     else:
@@ -83,8 +83,8 @@ def reliability(answers: Integers, design: Design, weighted: bool) -> Reliabilit
     rests = [np.delete(np.delete(covariance, i, 0), i, 1) for i in range(items)]
     with_rest = covariance.sum(axis=1) - covariance.diagonal()
     scale = np.sqrt(covariance.diagonal() * [rest.sum() for rest in rests])
-    low, high = 1 - (1 - alpha) * stats.f.isf(
-        [ALPHA / 2, 1 - ALPHA / 2], n - 1, (n - 1) * (items - 1)
+    low, high = 1 - (1 - alpha) * special.fdtri(
+        n - 1, (n - 1) * (items - 1), [1 - ALPHA / 2, ALPHA / 2]
     )
     return Reliability(
         n=n,

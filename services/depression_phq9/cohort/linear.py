@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
-from scipy import linalg, stats
-from statsmodels.multivariate.multivariate_ols import multivariate_stats
+from scipy import linalg
 
 from services.depression_phq9.cohort.descriptives import with_interval
 from services.depression_phq9.cohort.design import Floats, Integers
+from services.depression_phq9.cohort.distributions import f_p, t_p
 from services.depression_phq9.cohort.factors import Factor
+from services.depression_phq9.cohort.manova import manova_tests
 from services.depression_phq9.cohort.predictors import NotEstimableError, Predictors, wald_statistic
 from services.depression_phq9.cohort.results import (
     Coefficient,
@@ -17,15 +18,7 @@ from services.depression_phq9.cohort.results import (
     MarginalMean,
     Regression,
     Term,
-    Test,
 )
-
-_MANOVA_ROWS = {
-    "pillai": "Pillai's trace",
-    "wilks": "Wilks' lambda",
-    "hotelling": "Hotelling-Lawley trace",
-    "roy": "Roy's greatest root",
-}
 
 
 class LinearModel:
@@ -68,7 +61,7 @@ class LinearModel:
                 level=level,
                 reference=reference,
                 t=t,
-                p=2 * stats.t.sf(abs(t), self._df),
+                p=t_p(t, self._df),
             )
             for (factor, level, reference), value, variance, t in zip(
                 names, beta, variances, beta / np.sqrt(variances), strict=True
@@ -93,7 +86,7 @@ class LinearModel:
             f=wald / size,
             df=size,
             df_denominator=self._df,
-            p=stats.f.sf(wald / size, size, self._df),
+            p=f_p(wald / size, size, self._df),
             partial_eta_squared=explained / (explained + self._error[0, 0]),
         )
 
@@ -125,22 +118,12 @@ class LinearModel:
             raise NotEstimableError("too few rows differ in their answers")
         for factor, span in self._predictors.terms:
             hypothesis, df = self._hypothesis(span)[among], span.stop - span.start
-            roots = linalg.eigvalsh(hypothesis, hypothesis + error)
-            # statsmodels drops roots under its tolerance, and fails if none is left. At one small
-            # sample size it divides by zero, which a NumPy number turns into a missing figure.
-            roots, residual_df = roots.clip(min=1e-12), np.float64(self._residual_df)
-            table = multivariate_stats(roots, len(varying), df, residual_df, tolerance=0)
-            tests = {}
-            for name, row in _MANOVA_ROWS.items():
-                value, numerator, denominator, f, p = table.loc[row]
-                tests[name] = Test(
-                    statistic=value, f=f, df=numerator, df_denominator=denominator, p=p
-                )
+            roots = linalg.eigvalsh(hypothesis, hypothesis + error).clip(min=0)
             yield Manova.model_validate(
                 {
                     "factor": factor.name,
                     "n": self.design.size,
                     "partial_eta_squared": roots.sum() / min(df, len(varying)),
-                    **tests,
+                    **manova_tests(roots, df, self._residual_df),
                 }
             )

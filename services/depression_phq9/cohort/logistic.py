@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from services.depression_phq9.cohort.descriptives import critical_t
 from services.depression_phq9.cohort.design import Flags, Floats
+from services.depression_phq9.cohort.distributions import chi_square_p, f_p, t_p
 from services.depression_phq9.cohort.predictors import NotEstimableError, Predictors, wald_statistic
 from services.depression_phq9.cohort.results import Logistic, OddsRatio, Ratio, WaldTest
 
@@ -47,14 +48,14 @@ class LogisticModel:
     @np.errstate(over="ignore")
     def _ratio(self, beta: float, error: float) -> Ratio:
         low, high = np.exp(beta + np.array([-1, 1]) * critical_t(self._df) * error)
-        p = 2 * stats.t.sf(abs(beta / error), self._df)
+        p = t_p(beta / error, self._df)
         return Ratio(estimate=np.exp(beta), low=low, high=high, p=p)
 
     def _term(self, name: str, beta: Floats, covariance: Floats, is_moving: bool) -> WaldTest:
         wald, size = np.nan if is_moving else wald_statistic(beta, covariance, self._df), len(beta)
         if self._df == np.inf:
-            return WaldTest(factor=name, statistic=wald, df=size, p=stats.chi2.sf(wald, size))
-        f, p = wald / size, stats.f.sf(wald / size, size, self._df)
+            return WaldTest(factor=name, statistic=wald, df=size, p=chi_square_p(wald, size))
+        f, p = wald / size, f_p(wald / size, size, self._df)
         return WaldTest(factor=name, statistic=wald, f=f, df=size, df_denominator=self._df, p=p)
 
 

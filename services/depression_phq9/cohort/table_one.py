@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import stats
 
 from services.depression_phq9.cohort.descriptives import sample_variance
 from services.depression_phq9.cohort.design import Design, Flags, Floats
+from services.depression_phq9.cohort.distributions import t_p
 from services.depression_phq9.cohort.factors import Covariate, Factor
 from services.depression_phq9.cohort.results import Characteristic, Crosstab, TableCell, TableRow
 
@@ -72,11 +72,14 @@ def _t_test(values: Floats, positive: Flags, design: Design) -> float | None:
     if min(np.bincount(positive, minlength=2)) < 2 or not np.ptp(values):
         return None
     if not design.complex:
-        sides = [(v.mean(), v.std(ddof=1), len(v)) for v in (values[positive], values[~positive])]
-        return float(stats.ttest_ind_from_stats(*sides[0], *sides[1], equal_var=False).pvalue)
+        sides = values[positive], values[~positive]
+        errors = np.array([side.var(ddof=1) / len(side) for side in sides])
+        df = errors.sum() ** 2 / (errors**2 / [len(side) - 1 for side in sides]).sum()
+        t = (sides[0].mean() - sides[1].mean()) / np.sqrt(errors.sum())
+        return float(t_p(t, df)) if errors.any() else 0.0
     side = positive.astype(int)
     weights = np.bincount(side, design.weights)
     means = np.bincount(side, design.weights * values) / weights
     variance = design.variance((values - means[side]) * ([-1, 1] / weights)[side])
     t = (means[1] - means[0]) / np.sqrt(variance)
-    return float(2 * stats.t.sf(abs(t), design.degrees_of_freedom - 1))
+    return float(t_p(t, design.degrees_of_freedom - 1))

@@ -52,7 +52,7 @@ def add_left_out(report: Report, left_out: Sequence[LeftOut]) -> None:
 
 def add_software_and_references(report: Report, citations: Iterable[str]) -> None:
     report.heading("Software and references")
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("NumPy", "SciPy", "statsmodels"))
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("NumPy", "SciPy"))
     report.paragraph(
         f"Made with Quartet {version('quartet')}, on Python {python_version()} with {libraries}."
     )
