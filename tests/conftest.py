@@ -25,6 +25,8 @@ def isolated_settings(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("QUARTET_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("QUARTET_API_KEY", KEY)
+        # Beside the other tests, a nicer process would hardly run.
+        patch.setenv("QUARTET_TRAINING_NICE", "0")
         yield
 
 

@@ -1,6 +1,6 @@
 """One keep-alive HTTP/1.1 connection to a replica, parsed by httptools.
 
-aiohttp would cost the gateway 1.7 times the processor time a request: see docs/benchmarks.md.
+aiohttp would cost the gateway 1.7 times the processor time a request: see docs/results/serving.md.
 """
 
 import asyncio

@@ -53,7 +53,6 @@ def settings(prepared_store, tmp_path_factory):
             "QUARTET_HOME": str(home),
             "QUARTET_URL": stack.url,
             "QUARTET_API_KEY": KEY,
-            "QUARTET_TRAINING_NICE": "0",
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         }
 

@@ -11,7 +11,6 @@ SECRET = "secret-for-tests-only"
 TOY = {
     "QUARTET_INTERNAL_SECRET": SECRET,
     "QUARTET_RECIPE_MODULES": "tests.support.toy_recipe",
-    "QUARTET_TRAINING_NICE": "0",  # On a loaded machine, a nicer process would hardly run.
     "PYTHONPATH": str(Path(__file__).parents[2]),
 }
 

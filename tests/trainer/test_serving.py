@@ -60,7 +60,6 @@ def s3(tmp_path_factory):
         yield access | {
             "QUARTET_HOME": str(tmp_path_factory.mktemp("s3-home")),
             "QUARTET_STORE_URL": f"s3://{BUCKET}/store",
-            "QUARTET_TRAINING_NICE": "0",
             "QUARTET_TRIAL_PROCESSES": "1",
         }
 
