@@ -775,6 +775,7 @@ class SummarizerBatchOptions(TypedDict, total=False):
     beams: int
     method: Literal["extractive", "abstractive", "hybrid"]
     text_column: str | None
+    title: str | None
     return_text: bool
 
 

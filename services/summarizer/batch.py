@@ -40,6 +40,11 @@ class TextsForm(Options, BatchForm):
     text_column: str | None = Field(
         default=None, max_length=1000, description="A table's column of texts, or of saved pages."
     )
+    title: str | None = Field(
+        default=None,
+        max_length=MAX_TITLE_CHARACTERS,
+        description="For a document, in place of its own, and for rows that have none.",
+    )
     return_text: bool = Field(default=False, description="Repeat each row's text as it was read.")
 
 
@@ -59,14 +64,14 @@ def chunk(form: TextsForm) -> int:
 
 def read(upload: Upload[TextsForm]) -> Generator[Item[Task], None, None]:
     form = upload.form
-    options = form.options() | {"method": form.method}
+    options = form.options() | {"method": form.method, "title": form.title}
 
     def bind(table: Table) -> Callable[[Row], Task]:
         text_of, title = text_reader(table, form.text_column), table.find(*TITLE_COLUMNS)
         language = table.find("language", "lang")
 
         def convert(row: Row) -> Task:
-            text, fields = text_of(row), options | {"title": table.text(row, title) or None}
+            text, fields = text_of(row), options | {"title": table.text(row, title) or form.title}
             if named := table.text(row, language).lower():
                 fields["language"] = _LANGUAGE_NAMES.get(named, named.partition("-")[0])
             if is_html(text):

@@ -154,3 +154,13 @@ def test_each_document_of_a_zip_gets_a_line(client):
     *items, _ = lines(send(client, "all.zip", file.getvalue()))
     outcomes = [(item["file"], "result" in item) for item in items]
     assert outcomes == [("a.pdf", True), ("b.pdf", False), ("c.txt", True)]
+
+
+def test_a_title_replaces_a_documents_own_and_serves_rows_that_have_none(client):
+    [document, _] = lines(send(client, "a.html", html(), title="Harbour bridge"))
+    assert document["result"]["title"] == "Harbour bridge"
+
+    text = f"{ENGLISH} Odile Varga painted the railings of the bridge."
+    rows = table([["text", "title"], [text, ""], [text, "Marlow Bay"]])
+    replies = lines(send(client, "a.csv", rows, title="Odile Varga"))[:2]
+    assert ["Varga" in one["result"]["summary"] for one in replies] == [True, False]
