@@ -28,6 +28,7 @@ SESSION_CONFIG = {
     "session.force_spinning_stop": "1",
 }
 HIDDEN = np.float32(-1e30)
+ROOM_STEP = 32  # A token's keys and values take 100 KB in bart-large, so room is added as needed.
 
 
 class History(Protocol):
@@ -48,7 +49,7 @@ class Cache:
     """All beams' keys and values in one sequence. Each beam sees only its own ancestors."""
 
     def __init__(
-        self, config: BartConfig, encoded: dict[str, Any], rare: list[int], beams: int, tokens: int
+        self, config: BartConfig, encoded: dict[str, Any], rare: list[int], beams: int
     ) -> None:
         self._config = config
         self._rare = np.array(rare, np.intp)
@@ -57,10 +58,13 @@ class Cache:
         self._source = encoded
         self._past_names = key_value_names("past", config.decoder_layers)
         width = config.decoder_heads * config.head_size
-        self._past = np.empty((len(self._past_names), 1, beams * tokens, width), np.float32)
-        self._mask = np.full((beams, beams * tokens), HIDDEN)
-        self._length = 0
+        self._past = np.empty((len(self._past_names), 1, ROOM_STEP, width), np.float32)
+        self._mask = np.empty((beams, 0), np.float32)
         self._position = 0
+
+    @property
+    def _length(self) -> int:
+        return int(self._mask.shape[1])
 
     @property
     def rare_count(self) -> int:
@@ -71,16 +75,19 @@ class Cache:
 
     def inputs(self, feed: Feed) -> dict[str, Any]:
         beams, count = len(feed), len(feed[0])
-        mask = np.hstack([self._mask[:, : self._length].repeat(count, 0), _causal(beams, count)])
+        mask = np.hstack([self._mask.repeat(count, 0), _causal(beams, count)])
         past = zip(self._past_names, self._past[:, :, : self._length], strict=True)
         return {**self._source, **dict(past), "mask": mask[None, None]}
 
     def append(self, feed: Feed, written: Logits) -> None:
         beams, count = len(feed), len(feed[0])
         new = slice(self._length, self._length + beams * count)
+        if new.stop > self._past.shape[2]:
+            room = (0, 0), (0, 0), (0, beams * count + ROOM_STEP), (0, 0)
+            self._past = np.pad(self._past[:, :, : new.start], room, "empty")
         self._past[:, 0, new] = written
-        self._mask[:, new] = _causal(beams, count)[count - 1 :: count]
-        self._length, self._position = new.stop, self._position + count
+        self._mask = np.hstack([self._mask, _causal(beams, count)[count - 1 :: count]])
+        self._position += count
 
     def logits(self, common: Logits, rare: Logits) -> Logits:
         logits = np.full((len(common), self._config.vocabulary_size), -np.inf, np.float32)
@@ -89,11 +96,16 @@ class Cache:
         return logits
 
     def forget(self, count: int) -> None:
-        self._length -= count
+        self._mask = self._mask[:, : self._length - count]
         self._position -= count
 
     def continue_from(self, parents: Sequence[int]) -> None:
-        self._mask = self._mask[list(parents)]
+        """The tokens of beams that have died out are dropped."""
+        mask = self._mask[list(parents)]
+        kept = np.flatnonzero(mask.max(axis=0) == 0)
+        moved = np.flatnonzero(kept != np.arange(len(kept)))
+        self._past[:, :, moved] = self._past[:, :, kept[moved]]
+        self._mask = mask[:, kept]
 
 
 @cache
@@ -117,7 +129,7 @@ class Network:
         given = {"tokens": tokens, "positions": np.arange(len(tokens)), "rare_tokens": rare}
         names = [output.name for output in self._encoder.get_outputs()]
         encoded = dict(zip(names, self._encoder.run(names, given), strict=True))
-        return Cache(config, encoded, rare, beams, len(config.frame.before_summary) + max_tokens)
+        return Cache(config, encoded, rare, beams)
 
     def step(self, work: Sequence[tuple[Cache, Feed]]) -> list[Logits]:
         """One pass. For each summary, a row of logits for the token after each new one."""

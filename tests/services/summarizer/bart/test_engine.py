@@ -120,3 +120,11 @@ def test_pieces_join_into_the_summary_of_any_text(bart, text, beams):
     *_, tokens = bart.search(bart.vocabulary.encode(text), beams)
     expected = bart.vocabulary.decode(tokens).lstrip().rstrip("\ufffd")
     assert summarise(bart, text, beams=beams) == expected
+
+
+def test_beams_keep_nothing_of_those_that_died_out(bart):
+    history = bart.network.read([9, 10, 11], set(), 3, 40)
+    for _ in range(40):
+        bart.network.step([(history, [[9], [10], [11]])])
+        history.continue_from([1, 1, 1])
+    assert history.inputs([[9]] * 3)["past_key_0"].shape[1] == 40

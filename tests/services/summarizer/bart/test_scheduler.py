@@ -49,7 +49,9 @@ class Model:
 def test_a_newcomer_waits_one_step_and_for_no_encoding_of_a_key_with_much_to_do():
     model = Model()
     with ThreadPoolExecutor(13) as threads:
-        heavy = [threads.submit(model.ask, "heavy", 3) for _ in range(12)]
+        heavy = [threads.submit(model.ask, "heavy", 3)]
+        model.wait_for_queue(1)
+        heavy += [threads.submit(model.ask, "heavy", 3) for _ in range(11)]
         model.wait_for_queue(12)
         model.permits.release()
         wait_for(lambda: model.is_waiting and model.log.count("encode heavy") == 4)
