@@ -50,8 +50,8 @@ class Checker:
         self._sentences = list(sentences)
         self._language = language
         self._model = model
-        self._tracer = Tracer(sentences, language)
-        wordings = self._tracer.wordings.values()
+        self.tracer = Tracer(sentences, language)
+        wordings = self.tracer.wordings.values()
         self._triples = {triple for wording in wordings for triple in wording.triples}
         self._ordinary = {word for wording in wordings for word in wording.lower_case}
         words, text = LEXICONS[language].numbers, " ".join(map(attributed, sentences))
@@ -61,7 +61,7 @@ class Checker:
     def check(self, text: str, previous: str | None = None) -> Verdict:
         """`previous` is the summary's sentence before, where a reader looks for who is meant."""
         claim = Wording(text, self._language)
-        sources = self._tracer.sources(claim)
+        sources = self.tracer.sources(claim)
         if previous:
             before, at = Wording(previous, self._language), self._sentences.index(sources[0])
             if self._moves_pronoun(claim, before, at) or self._moves_role(claim, before, at):
@@ -98,7 +98,7 @@ class Checker:
             first, second = map(str.lower, pair)
             if self._ordinary.isdisjoint((first, second)) and not any(
                 term == first and second in wording.terms[at + 1 : at + NAME_WORDS]
-                for wording in self._tracer.wordings.values()
+                for wording in self.tracer.wordings.values()
                 if second in wording.capitalised
                 for at, term in enumerate(wording.terms)
             ):
@@ -111,7 +111,7 @@ class Checker:
             return False
         named: set[str] = set()
         for sentence in reversed(self._sentences[max(0, at - ANTECEDENT_SENTENCES) : at + 1]):
-            wording = self._tracer.wordings[sentence]
+            wording = self.tracer.wordings[sentence]
             # Names after the pronoun are not what it stands for.
             stands_in = PERSON_PRONOUNS[self._language].intersection(wording.terms)
             named |= (names := self._names(wording) - claim.capitalised)
@@ -126,9 +126,7 @@ class Checker:
         role = _ROLES.intersection(subject).difference(before.terms[:SUBJECT_WORDS])
         if role.isdisjoint(before.terms):
             return False
-        return set(self._sentences[max(0, at - 1) : at + 1]).isdisjoint(
-            self._tracer.sources(before)
-        )
+        return set(self._sentences[max(0, at - 1) : at + 1]).isdisjoint(self.tracer.sources(before))
 
     def _names(self, wording: Wording) -> set[str]:
         return {word for word in wording.capitalised - self._ordinary if word.isalpha()}

@@ -29,6 +29,7 @@ class Wording:
 
 class Tracer:
     def __init__(self, sentences: Sequence[Sentence], language: Language) -> None:
+        self._language = language
         self.wordings = {one: Wording(attributed(one), language) for one in sentences}
 
     def sources(self, claim: Wording) -> list[Sentence]:
@@ -50,6 +51,14 @@ class Tracer:
             content -= self.wordings[best].content
             pairs -= self.wordings[best].pairs
         return sources
+
+    def likenesses(self, text: str) -> dict[Sentence, float]:
+        """For each sentence, the Dice coefficient of its content words and the text's."""
+        content = Wording(text, self._language).content
+        return {
+            sentence: 2 * len(content & own.content) / max(len(content) + len(own.content), 1)
+            for sentence, own in self.wordings.items()
+        }
 
 
 def _stem(term: str) -> str:

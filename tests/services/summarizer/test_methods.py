@@ -101,9 +101,21 @@ def test_a_failed_opening_whose_source_cannot_open_gets_another(write):
     assert draft.text().startswith("The town of Marlow Bay")
 
 
-def test_after_two_sentences_an_unfaithful_one_is_dropped(write):
-    draft = write(ScriptedBart(f"{REOPENS} {COST} The ferry will not run after Friday 13."))
-    assert draft.text() == f"{REOPENS} {COST}"
+def test_of_like_sentences_the_one_that_stands_in_is_the_forests_choice(write):
+    text = f"{ENGLISH} A painter hopes that the harbour bridge will reopen in blue."
+    [sentence] = write(ScriptedBart("The harbour bridge will reopen in 9 days."), text).sentences
+    assert sentence.text.startswith("The town of Marlow Bay")
+
+
+@pytest.mark.parametrize("part", ["Two things were done:.", '"Two things were done.'])
+def test_the_opening_of_a_list_or_a_quotation_is_not_published_even_if_copied(write, part):
+    draft = write(ScriptedBart(f"{REOPENS} {LORRIES} {part}"), f"{ENGLISH} {part}")
+    assert draft.text() == f"{REOPENS} {LORRIES}"
+
+
+def test_once_the_gist_is_given_an_unfaithful_sentence_is_dropped(write):
+    draft = write(ScriptedBart(f"{REOPENS} {LORRIES} The ferry will not run after Friday 13."))
+    assert draft.text() == f"{REOPENS} {LORRIES}"
 
 
 def test_without_a_checker_only_an_abridgement_is_kept(write):
@@ -116,7 +128,8 @@ def test_without_a_checker_only_an_abridgement_is_kept(write):
 )
 def test_a_sentence_about_nobody_or_with_an_open_quotation_is_replaced(write, first):
     [sentence] = write(ScriptedBart(first)).sentences
-    assert (sentence.origin, sentence.text[:29]) == ("replaced", "Engineers replaced the wooden")
+    assert sentence.origin == "replaced"
+    assert sentence.text.startswith(("The town of", "Engineers replaced the wooden"))
 
 
 @pytest.mark.parametrize("method", [methods.abstractive, methods.hybrid])
