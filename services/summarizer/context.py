@@ -68,6 +68,13 @@ _POINTS_BACK: dict[Language, re.Pattern[str]] = {
     ),
     "id": re.compile(r".{0,90}?\b(?:tersebut|itu)\b"),
 }
+# "The report says", or "Okafor added", where a reader has not been told which or who.
+_TAKEN_AS_KNOWN = re.compile(
+    r"The (report|study|survey|poll|plan|proposal|bill|deal|lawsuit|letter|video|statement)"
+    r" (?!(?:of|to|by|that|from|on|for|in|with)\b)"
+    r"|([A-Z][a-z]+),? (?:also |juga )?(?:said|says|told|added|mengatakan|menambahkan|melanjutkan"
+    r"|menjelaskan|menuturkan|mengungkapkan)\b"
+)
 _HE_OR_SHE = frozenset({"he", "she", "him", "his", "her"})
 _PERSON_NOUN = re.compile(
     r"\w*m[ae]n|\w{3,}(?:er|or|ist|ent|ant|ian|ee)|boy|girl|child|teen|judge|chief|suspect|victim"
@@ -98,9 +105,6 @@ class Context:
             or wording[0] in "\"“'‘"
         )
 
-    def stands_alone(self, index: int) -> bool:
-        return self.needed(index) == [index]
-
     def needed(self, index: int) -> list[int] | None:
         """The sentence, after those that it leans on. None if they cannot be had."""
         chain = [index]
@@ -128,12 +132,25 @@ class Context:
     def _find_antecedent(self, index: int) -> int | None:
         if index in self._lead_ins:
             return self._lead_ins[index]
-        if index <= self._first or not self._leans_back(index):
+        if index <= self._first:
             return None
+        if not self._leans_back(index):
+            return self._introduction(index)
         earlier = index - 1
         while self._document.is_spoken and earlier > self._first and not self._has_topic[earlier]:
             earlier -= 1
         return earlier
+
+    def _introduction(self, index: int) -> int | None:
+        """The sentence that first mentions what this one takes as known."""
+        document = self._document
+        found = _TAKEN_AS_KNOWN.match(document.sentences[index].wording)
+        if not found or document.is_spoken:
+            return None
+        term = document.vocabulary[(found[1] or found[2]).lower()]
+        first = int(document.first_sentence[term])
+        is_meant = found[1] or document.is_name[term]
+        return first if is_meant and first < index and self.usable[first] else None
 
     def _leans_back(self, index: int) -> bool:
         wording = self._document.sentences[index].wording

@@ -27,6 +27,7 @@ LONGEST_HEADING = 12
 COMMON_WORD = 4.3
 
 _ABSTRACT = frozenset({"abstract", "abstrak"})
+_MISDECODED = ("Â", "Ã", "â€")  # UTF-8 that a scraper read as Windows-1252.
 _LISTED_SECTION = re.compile(r"\W*Sec\.")
 
 
@@ -37,6 +38,10 @@ def initials_are(test: Callable[[str], bool], words: Collection[str]) -> Flags:
 def own_sentences(text: str, language: Language) -> list[tuple[Sentence, list[str]]]:
     """The sentences that are not furniture, with their tokens."""
     sentences = split(blank_furniture(text), language)
+    if any(sign in text for sign in _MISDECODED):
+        from ftfy import fix_encoding
+
+        sentences = [one.reworded(fix_encoding(one.wording)) for one in sentences]
     if mend := respacer(text, language):
         sentences = [one.reworded(mend(one.wording)) for one in sentences]
     found = [(one, tokens(one.wording)) for one in sentences]

@@ -4,6 +4,8 @@ import re
 
 from services.summarizer.layout import SENTENCE_END
 
+LONGEST_PHOTO_CAPTION = 700
+
 _READ_ALSO = (
     r"(?:(?:baca|simak|lihat|tonton|saksikan) (?:juga|pula)|baca|baca selengkapnya|artikel terkait"
     r"|berita terkait|pilihan editor|read(?: more| also| next)?|also read|see also|watch"
@@ -26,6 +28,14 @@ _LINE = re.compile(
     r"|(?:©|Copyright (?:©|\(c\)|\d{4})))"
 )
 _CAPTION_LINE = re.compile(rf"\s{{0,20}}{_CAPTION}")
+# A news agency's caption, which may retell the story's lead.
+_PHOTO_LINE = re.compile(
+    r"\s{0,20}(?:FILE ?[-–—]+ )?(?:In this .{0,40}?\bphoto,"
+    r"|(?:In t|T)his .{0,40}?\b(?:photo|image) (?:dated|taken|provided|released)\b)"
+)
+_PHOTO_CREDIT = re.compile(
+    r"\([^()]{0,90}(?:AP Photo|via AP|Getty Images|REUTERS/|ANTARA FOTO)[^()]{0,60}\)$"
+)
 _INLINE = re.compile(
     rf"{_ADVERTISEMENT}|\((?:Baca|BACA)(?: [Jj]uga| JUGA)? ?:[^()\n]{{0,200}}\)"
     r"|(?:Baca\s[Jj]uga|BACA\sJUGA|Simak\s[Jj]uga\s[Vv]ideo)\s?:[^\n.]{0,200}"
@@ -91,7 +101,8 @@ def blank_furniture(text: str) -> str:
         runs_on = previous[-1:].islower()  # As in: "... is shown in" / "Table 2. We then".
         in_caption = bool(line) and (in_caption or (not runs_on and is_caption(line)))
         is_short = len(line) < 400  # A longer one is a whole text that has lost its line breaks.
-        if in_back_matter or (is_short and (in_caption or is_furniture_line(line))):
+        is_furniture = is_short and (in_caption or is_furniture_line(line))
+        if in_back_matter or is_furniture or _is_photo_caption(line):
             lines[place] = " " * (len(whole) - 1) + "\n"
         in_caption = in_caption and not SENTENCE_END.search(line[-8:])
         previous = line
@@ -107,6 +118,13 @@ def is_furniture_line(line: str) -> bool:
 
 def is_caption(line: str) -> bool:
     return _CAPTION_LINE.match(line) is not None
+
+
+def _is_photo_caption(line: str) -> bool:
+    if len(line) > LONGEST_PHOTO_CAPTION:
+        return False
+    is_credited = line.endswith(")") and _PHOTO_CREDIT.search(line[-160:])
+    return bool(is_credited or _PHOTO_LINE.match(line))
 
 
 def is_notice(sentence: str, tokens: list[str]) -> bool:

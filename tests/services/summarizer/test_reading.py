@@ -127,6 +127,7 @@ def test_notices_captions_and_references_are_no_sentences():
         "Few people subscribe to the paper now.",
         "Recommended: take two tablets a day.",
         "Table 2 is where the mayor sat.",
+        "This study of body image, the first in years, took a decade.",
         "Call threading.Thread to start one.",
         "See example.Com/News for the rest.",
     ],
@@ -150,6 +151,50 @@ def test_spaces_lost_around_links_come_back_but_names_stay_whole():
         "Mereka menonton YouTube di Teluk Damai, lalu mempertanyakannya.",
     ]
     assert wordings("Warga memakai eFishery untuk melihatkolam.", "id")[0].count(" ") == 4
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Menurut |BMKG| hujan akan turun di wilayah |Bandung| dalam dua hari.",
+        "Banyak tren |olahraga| yang beredar di kota itu.",
+        "Pelatih baru,| Darman Kusuwirya,| tiba di |Jakarta| dengan kereta.",
+    ],
+)
+def test_a_link_is_parted_from_the_words_on_both_sides(sentence):
+    assert wordings(re.sub(r" ?\| ?", "", sentence), "id") == [sentence.replace("|", "")]
+
+
+def test_a_word_that_the_lists_lack_is_not_cut_into_syllables():
+    assert wordings("Warga pergi keJakarta membeli brokat dan stoples.", "id") == [
+        "Warga pergi ke Jakarta membeli brokat dan stoples."
+    ]
+
+
+def test_letters_that_a_scraper_misread_are_mended():
+    sentence = "The mayor’s café expects a rise of 2±1 percent."
+    assert wordings(sentence.encode().decode("cp1252")) == [sentence]
+
+
+@pytest.mark.parametrize(
+    "caption",
+    [
+        "FILE - In this Nov. 29, 2016 photo, a ferry leaves. The bridge will reopen on Monday.",
+        "A ferry leaves Marlow Bay. The bridge will reopen on Monday. (AP Photo/Ann Roe)",
+    ],
+)
+def test_an_agencys_caption_is_not_taken_for_the_lead(caption):
+    assert wordings(f"{caption}\n\n{ENGLISH}") == wordings(ENGLISH)
+
+
+def test_a_surname_or_the_report_comes_with_the_sentence_that_introduces_it():
+    text = (
+        "The bridge is safe. Engineer Tom Lind checked the piers. A report came out in May. "
+        "The deck is new. Lind said that the piers are sound. The report praises the deck. "
+        "The report of the council is late. Police said that the road is open."
+    )
+    context = Context(Document.read(text, "en"))
+    assert list(map(context.needed, range(4, 8))) == [[1, 4], [2, 5], [6], [7]]
 
 
 def test_the_said_thing_comes_with_the_sentence_that_says_it():
