@@ -4,6 +4,8 @@ Each rule scales the forest's scores. It runs only on texts whose vocabulary cou
 """
 
 import re
+from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from services.summarizer.words import tokens
 
 FEWEST_FINANCIAL_SENTENCES = 6
 BRIEF_WORDS = 100
+ASIDE = 0.8  # The share of a sentence's content words that the text uses nowhere else.
 
 Rules = tuple[tuple[re.Pattern[str], float], ...]
 
@@ -63,34 +66,40 @@ _BY_KEY_WORD: dict[frozenset[str], Rules] = {
 }
 
 
-def by_conventions(document: Document, scores: Floats, key_density: Floats) -> Floats:
-    rules = [
-        rule
-        for words, own in _BY_KEY_WORD.items()
-        if not words.isdisjoint(document.vocabulary)
-        for rule in own
-    ]
+def by_conventions(document: Document, scores: Floats, features: dict[str, Floats]) -> Floats:
+    rules: Rules = ()
     if document.is_law:
         # A law does not put its main point first, as the forest expects.
-        scores = np.sqrt(scores * scores.mean()) * (0.5 + key_density)
-        rules += _LAW
+        scores = np.sqrt(scores * scores.mean()) * (0.5 + features["key_density"])
+        rules = _LAW
     elif _reports_results(document):
-        rules += _RESULTS
+        rules = _RESULTS
     elif document.is_spoken:
         scores = scores * list(map(_fluency, document.sentences))
-        rules += _MEETING
+        rules = _MEETING
     elif document.total_words < BRIEF_WORDS:
         # The forest has seen few texts this short, whose other sentences all hang on the first.
         scores = scores * np.where(np.arange(len(scores)) == document.is_heading.argmin(), 3, 1)
+    elif document.language == "en":  # Indonesian summaries keep the opening, asides and all.
+        is_aside = features["one_off_words"] >= ASIDE
+        is_aside[document.is_heading.argmin()] = False
+        scores = scores * np.where(is_aside, 0.5, 1)
+    scores = scores.copy()
     if abstract := document.abstract:
-        scores = scores.copy()
         scores[abstract] *= 4
         scores[abstract[0]] *= 1.5
-    for pattern, factor in rules:
-        scores = scores * [
-            factor if pattern.search(one.wording) else 1 for one in document.sentences
-        ]
+    _apply(rules, document, range(len(scores)), scores)
+    for words, own in _BY_KEY_WORD.items():
+        if any(word in document.vocabulary for word in words):
+            having = document.owner[document.among(words)[document.term]]
+            _apply(own, document, set(having.tolist()), scores)
     return scores
+
+
+def _apply(rules: Rules, document: Document, places: Iterable[int], scores: Floats) -> None:
+    for place, (pattern, factor) in product(places, rules):
+        if pattern.search(document.sentences[place].wording):
+            scores[place] *= factor
 
 
 def _fluency(sentence: Sentence) -> float:

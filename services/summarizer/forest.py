@@ -38,7 +38,7 @@ class ForestSettings(BaseModel):
         focus: str | None = None,
     ) -> Ratings:
         if self.follows_conventions:
-            scores = by_conventions(document, scores, features["key_density"])
+            scores = by_conventions(document, scores, features)
         weights, subject = relevance(document, focus) if focus else None, document.given_title
         if weights is not None:
             scores, subject = focused(scores, weights), focus

@@ -207,7 +207,7 @@ class _Summary:
         after = subsets @ counts + before
         covered = sum(
             (after > use) @ (chance * (before <= use))
-            for use, chance in enumerate(ratings.chances[terms].T)
+            for use, chance in enumerate(ratings.chances[terms].T.astype(np.float32))
         )
         rated = subsets @ (ratings.scores[indices] * length)
         weight = ratings.style.coverage_weight

@@ -37,7 +37,7 @@ ENOUGH_HELD_OUT = 30
 PARTS = 4
 MOST_GENRE_FOLDS = 6
 MOST_VALIDATED = 600
-TREES_IN_A_TRIAL = 40
+TREES_IN_A_TRIAL = 30
 
 
 class ForestOptions(SummaryOptions):
@@ -45,7 +45,7 @@ class ForestOptions(SummaryOptions):
         default="full",
         description="`paper` is the published balanced classifier on its eight features.",
     )
-    trees: int = Field(default=80, ge=10, le=1000, description="Trees in the final forest.")
+    trees: int = Field(default=60, ge=10, le=1000, description="Trees in the final forest.")
     folds: int = Field(
         default=2, ge=1, le=PARTS, description="Validation folds in each trial, for one genre."
     )
@@ -77,12 +77,12 @@ class ForestRecipe(SummaryRecipe[ForestOptions, Forest]):
         # Indonesian news summaries copy whole sentences; English ones recombine words.
         copies = self.options.language == "id"
         return {
-            "min_leaf": 15 if copies else 10,
-            "feature_share": 0.3 if copies else 0.2,
+            "min_leaf": 15 if copies else 25,
+            "feature_share": 0.3,
             "length_allowance": 1.35,
             "length_tolerance": 1.1 if copies else 0.7,
-            "label_weight": 0.8 if copies else 0.4,
-            "coverage_weight": 0.1 if copies else 0.85,
+            "label_weight": 0.8 if copies else 0.5,
+            "coverage_weight": 0.1 if copies else 0.9,
         }
 
     def read(self, files: Sequence[Path]) -> list[Article]:

@@ -19,7 +19,7 @@ from services.summarizer.lexicon import LEXICONS, Language
 from services.summarizer.words import count_words, terms
 from trainer.recipes.summarizer.labels import greedy_labels, shared
 
-MOST_LEAVES = 512
+MOST_LEAVES = 192  # More rate no better, and no longer stay in the cache.
 MOST_ROWS_A_TREE = 20_000
 ROWS_A_GENRE = 30_000
 COVERAGE_TERMS = 160_000

@@ -121,5 +121,5 @@ def quantise_weights(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
 
 
 def _quantise(values: Floats, peaks: Floats) -> tuple[NDArray[np.int8], Floats]:
-    scales = np.maximum(peaks, TINY) / (LARGEST_PAIR - 1)
+    scales = (np.maximum(peaks, TINY) / (LARGEST_PAIR - 1)).astype(np.float32)
     return np.rint(values / scales[..., None]).astype(np.int8), scales
