@@ -25,6 +25,9 @@ CALLERS = 8
 BEAMS = 4
 PATH = "/v1/summarizer/summarize"
 
+System = Callable[[list[str], int], object]
+Case = tuple[int, int, System, dict[str, System]]  # Articles, beams, the peer, and ours by name.
+
 
 def fitting_articles(data: Path, count: int) -> list[Article]:
     """The first articles that BART reads whole, so that every system has the same input."""
@@ -75,6 +78,12 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - started_at
 
 
+def in_turns(systems: list[System], texts: list[str], beams: int, rounds: int) -> list[float]:
+    """Each one's least seconds an article. They take turns, as a shared machine's speed drifts."""
+    times = [[seconds(system, texts, beams) for system in systems] for _ in range(rounds)]
+    return [min(own) / len(texts) for own in zip(*times, strict=True)]
+
+
 def beside_a_long_job(stack: Stack, texts: list[str]) -> list[list[object]]:
     """Another key's short requests, idle and while BART works on 100,000 words."""
     key = stack.client.post("/v1/keys", json={"name": "other", "scopes": ["admin"]}).json()["key"]
@@ -104,10 +113,11 @@ def peak_megabytes(stack: Stack) -> int:
 
 @click.command()
 @data_option
-@click.option("--articles", default=32, show_default=True, help="For greedy decoding under load.")
-@click.option("--alone", default=12, show_default=True, help="Articles for one caller.")
+@click.option("--articles", default=24, show_default=True, help="For greedy decoding under load.")
+@click.option("--alone", default=6, show_default=True, help="Articles for one caller.")
 @click.option("--with-beams", default=8, show_default=True, help="Articles for beam search.")
-def main(data: Path, articles: int, alone: int, with_beams: int) -> None:
+@click.option("--rounds", default=2, show_default=True, help="Each system's best one counts.")
+def main(data: Path, articles: int, alone: int, with_beams: int, rounds: int) -> None:
     """Quartet is timed through the gateway, and CTranslate2 int8 as a library."""
     warm_up, *texts = [article.text for article in fitting_articles(data, 301)]
     with (
@@ -123,31 +133,25 @@ def main(data: Path, articles: int, alone: int, with_beams: int) -> None:
         single, loaded = (partial(ask, stack, callers, "abstractive") for callers in (1, CALLERS))
         for system in (single, all_cores, worker_a_core):
             system([warm_up[:600]], 1)
-        cases = [
-            ("One caller, greedy", alone, 1, single, one_by_one),
-            ("One caller, `hybrid`", alone, 1, partial(ask, stack, 1, "hybrid"), one_by_one),
-            (f"{CALLERS} callers, greedy", articles, 1, loaded, worker_a_core),
-            ("A file, greedy", articles, 1, partial(send_file, stack), worker_a_core),
-            (f"One caller, beam {BEAMS}", with_beams // 2, BEAMS, single, one_by_one),
-            (f"{CALLERS} callers, beam {BEAMS}", with_beams, BEAMS, loaded, worker_a_core),
+        hybrid, file = partial(ask, stack, 1, "hybrid"), partial(send_file, stack)
+        cases: list[Case] = [
+            (alone, 1, one_by_one, {"One caller": single, "One caller, `hybrid`": hybrid}),
+            (articles, 1, worker_a_core, {f"{CALLERS} callers": loaded, "A file": file}),
+            (with_beams // 2, BEAMS, one_by_one, {"One caller": single}),
+            (with_beams, BEAMS, worker_a_core, {f"{CALLERS} callers": loaded}),
         ]
         rows: list[list[object]] = []
-        peer_times: dict[object, float] = {}
-        for name, count, beams, ours, peer in cases:
+        for count, beams, peer, ours in cases:
             if count:
-                own = seconds(ours, texts[:count], beams) / count
-                if (peer, beams) not in peer_times:
-                    peer_times[peer, beams] = seconds(peer, texts[:count], beams) / count
-                rows.append(
-                    [name, count, own, peer_times[peer, beams], peer_times[peer, beams] / own]
-                )
-                click.echo(f"{name}: {own:.2f} s", err=True)
+                theirs, *own = in_turns([peer, *ours.values()], texts[:count], beams, rounds)
+                for name, took in zip(ours, own, strict=True):
+                    rows.append([name, beams, count, took, theirs, theirs / took])
         waits = beside_a_long_job(stack, texts)
         if with_beams:
             loaded(sorted(texts, key=len)[-with_beams:], 5)
         peak = peak_megabytes(stack)
 
-    header = ["Load", "Articles", "Quartet", "CTranslate2", "Times as fast"]
+    header = ["Load", "Beams", "Articles", "Quartet", "CTranslate2", "Times as fast"]
     print_table("Seconds an article. Under load, CTranslate2 has a worker a core", header, rows)
     print_table("Another key's short request, ms", ["Method", "Idle", "Beside a long job"], waits)
     click.echo(f"\nThe service's peak memory, with 5 beams on the longest articles: {peak:,} MB")

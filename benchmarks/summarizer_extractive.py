@@ -26,6 +26,7 @@ SUMY_SENTENCES = 2  # Its best ROUGE on these short references.
 LONG_WORDS = (1_000, 10_000, 100_000)
 LONGEST_FOR_SUMY = 10_000
 FILE_REPEATS = 8
+ROUNDS = 3  # Taken in turns, as a shared machine's speed drifts. Each system's best one counts.
 
 
 @click.command()
@@ -42,11 +43,19 @@ def main(data: Path, count: int) -> None:
         _file(stack, texts)
         _quartet(stack, texts)
         file_seconds = _file(stack, texts * FILE_REPEATS)
-        results = {
-            "Quartet, as a library": asyncio.run(_in_process(texts)),
-            "Quartet, through the gateway": _quartet(stack, texts),
-        } | _sumy(texts)
-        ours = {words: _quartet(stack, [text])[0] for words, text in long_texts.items()}
+        rounds = [
+            {
+                "Quartet, as a library": asyncio.run(_in_process(texts)),
+                "Quartet, through the gateway": _quartet(stack, texts),
+            }
+            | _sumy(texts)
+            for _ in range(ROUNDS)
+        ]
+        ours = {
+            words: min(_quartet(stack, [text])[0] for _ in range(ROUNDS))
+            for words, text in long_texts.items()
+        }
+    results = {name: min(one[name] for one in rounds) for name in rounds[0]}
     cores, rows_in_file = usable_cores(), FILE_REPEATS * count
     with ThreadPoolExecutor(cores) as pool:
         shared = list(pool.map(_sumy, [texts] * cores))
