@@ -139,6 +139,7 @@ def _while_running(fit: Fit, cells: Sequence[Cell]) -> Iterator[tuple[str, float
 def unseen(bench: Bench) -> None:
     """Four times, a quarter of the labs is left out of training and of calibration."""
     everything, running = Dataset(bench.cells, LifeOptions(folds=4)), defaultdict(list)
+    early = []
     conditions = [bench.facts(column) for column in CONDITIONS]
     scores: dict[str, dict[str, Scores]] = defaultdict(dict)
 
@@ -161,6 +162,8 @@ def unseen(bench: Bench) -> None:
             "Trees with conditions": _rival(fit, ExtraTreesRegressor, questions, conditions_of),
         }
         answers["Blended with trees"] = (answers["Quartet"] + answers["Extra trees"]) / 2
+        young = Questions.at(left_out, [0.1])
+        early.append((young.campaign, _ask(fit, _bare(young)).T, young.age, young.life))
         for name in np.unique(questions.campaign).tolist():
             mine = questions.campaign == name
             if len(set(questions.owner[mine])) < 4:
@@ -185,6 +188,11 @@ def unseen(bench: Bench) -> None:
     header = ["Left out", "Answered", *answers, "Coverage", "Width", "With five", "Their width"]
     rows_shown = [[name, *figures] for name, figures in table.items()]
     print_table("Unseen labs at 20 to 80% of life: shares of life", header, rows_shown)
+    campaign, ends, age, life = map(np.concatenate, zip(*early, strict=True))
+    masks = [mine for name in scores if (mine := campaign == name).sum() >= 4]
+    found = [score("", ends[mine].T, age[mine], life[mine]) for mine in masks]
+    means = np.nanmean(np.array([(one.error, one.coverage, one.width) for one in found], float), 0)
+    print_table("The same at 10% of life", ["Error", "Coverage", "Width"], [means.tolist()])
     print_table(
         "Running cells, when a quarter of their campaign has finished",
         ["References", "Median estimate over true life", "Error"],
@@ -308,7 +316,7 @@ STUDIES = {study.__name__: study for study in (unseen, known, dirty, matr, kaggl
 
 @click.command()
 @click.argument("studies", nargs=-1, type=click.Choice(list(STUDIES)))
-@click.option("--steps", default=1000, show_default=True, help="For each network.")
+@click.option("--steps", default=3000, show_default=True, help="For each network.")
 @data_option
 def main(studies: tuple[str, ...], steps: int, data: Path) -> None:
     torch.set_num_threads(1)

@@ -1,10 +1,10 @@
-"""What a model version knows besides its network and its training cells: `life.json`."""
+"""What a model version knows besides its two graphs and its training cells: `life.json`."""
 
 from typing import Literal
 
 from pydantic import BaseModel
 
-# The ends of an interval, in spreads from the estimate.
+# The ends of an interval, in the correction's margins from the estimate.
 Quantiles = tuple[float, float]
 
 
@@ -14,19 +14,6 @@ class Signal(BaseModel):
     logged: bool
     mean: float  # For its z-score.
     deviation: float
-
-
-class Kernel(BaseModel):
-    """The covariance of two cells' errors. A list has a weight for each term, then each signal."""
-
-    batch: float  # The variance that all cells of a batch share,
-    local: float  # that which only similar ones do,
-    noise: float  # and a cell's own.
-    distant: float  # How fast that grows with the distance.
-    freedom: float  # How many references it takes to show how much a batch scatters.
-    curved: list[float]
-    linear: list[float]
-    slope: list[float]
 
 
 class Scope(BaseModel):
@@ -54,16 +41,17 @@ class Config(Scope):
     signals: list[Signal] = []
     usual_reconstruction_error: float = 1  # 99% of the histories of labs left out stay below it.
 
-    moments: int = 20  # At which a training cell is replayed,
-    caller_moments: int = 10  # and one of the caller's.
-    neighbours: int = 24
-    usual_terms: int = 10  # The first ones, which every history has. They choose the neighbours.
-    kernel: Kernel
-    similar_within: float = 1  # A history this far from its third nearest cell is half familiar.
+    moments: int = 20  # At which a reference is replayed.
+    span: float = 22  # The first is at its life over this.
+    anchor: float = 100  # One is at this cycle, when discharge-curve features become known.
+    still_to_come: float = 0.8  # With more of its life ahead, a running cell has told nothing.
+    foreign: float = 2  # A signal this many z-scores from every neighbour's is another design's.
+    neighbours: int = 24  # The nearest cells of each kind, of which each gives
+    nearest_moments: int = 2  # this many moments.
+    # The weights by which they are chosen, for the first terms, which every history has: log age,
+    # log life, the centre, the drop, and the network's `shape`.
+    scales: list[float] = [0.5, 1.2, 0.2, 1, 0.5, 0.6, 0.8, 0.6, 0.4, 0.5]
 
-    # On other labs' cells the network's spreads are too extreme, so they are drawn to the usual.
-    usual_spread: float = 0.25
-    spread_power: float = 1
-    unfamiliar: Quantiles = (-2.3, 2.3)  # A Laplace distribution's, until they are calibrated.
-    familiar: Quantiles = (-2.3, 2.3)  # The same, unless training had no labs to leave out.
-    referenced: Quantiles = (-2.3, 2.3)
+    unfamiliar: Quantiles = (-1.5, 1.5)  # For a cell that is like none in training.
+    familiar: Quantiles = (-1.5, 1.5)  # The same, unless training had no labs to leave out.
+    referenced: Quantiles = (-1.5, 1.5)

@@ -1,23 +1,25 @@
 """The three parts in turn: the network, the correction from references, and the interval."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from services.battery_rul.chemistry import cathodes_in
 from services.battery_rul.config import Config, Scope
 from services.battery_rul.outlook import Network, Outlook, Reading
 from services.battery_rul.queries import Batch, Query
-from services.battery_rul.references import Neighbours, References, krige, remaining
+from services.battery_rul.references import Correction, Neighbours, References, remaining
 from services.battery_rul.screening import is_sound_reference
 from services.battery_rul.snapshots import Places, Singles, take_snapshots
 from services.battery_rul.trend import Floats
 
 LEVELS = np.arange(30, 106) / 100  # Of health, at which a training cell's life is stored.
 _CHUNK = 64  # Cells whose distances to every reference are held at once.
+_COUNTED = 0.1  # A signal is named if the moments that share it have this weight.
 
 
 class Estimates(NamedTuple):
@@ -47,105 +49,92 @@ class TrainingCells(NamedTuple):
     campaigns: Places
 
 
-class Corrected(NamedTuple):
-    """Before calibration."""
-
-    centre: Floats
-    spread: Floats
-    familiarity: Floats
-    is_referenced: Floats  # 1 where one of the caller's finished cells counted.
-    signals: Floats  # For each, whether it had a part.
-    references: list[list[int]]
+class Compared(NamedTuple):
+    rows: Places  # Of the cells in question.
+    neighbours: Neighbours
+    numbers: Places  # Of the caller's references, whose moments come last.
 
 
 class Estimator:
-    def __init__(self, config: Config, network: Network, cells: TrainingCells) -> None:
-        self.config, self.network, self.cells = config, network, cells
+    def __init__(
+        self, config: Config, network: Network, correction: Correction, cells: TrainingCells
+    ) -> None:
+        self.config, self.network, self.correction, self.cells = config, network, correction, cells
         self.signal_names = [signal.name for signal in config.signals]
-        self._cathodes = [set(names) for names in config.campaigns.values()]
-        self.training_references = lru_cache(maxsize=16)(self._training_references)
+        self._training = lru_cache(maxsize=16)(self._training_references)
+        self._barred_by = lru_cache(maxsize=64)(self._of_another_chemistry)
 
     def estimate(self, queries: Sequence[Query], thresholds: Floats) -> Estimates:
-        config = self.config
-        snapshots = take_snapshots([query.history for query in queries], config)
-        outlook = Outlook.of(self.network, snapshots)
+        config, count = self.config, len(queries)
+        outlook = Outlook.of(self.network, take_snapshots([one.history for one in queries], config))
         reading = outlook.at(thresholds, config)
-        found = self.correct(queries, thresholds, reading)
+        shift, familiarity, proof = np.zeros((3, count), np.float32)
+        margins = np.zeros((count, 2), np.float32)
+        signals = np.zeros((count, len(config.signals)))
+        used: list[list[int]] = [[] for _ in queries]
+        for rows, near, numbers in self.compare(queries, thresholds, reading):
+            shift[rows], margins[rows], weights = self.correction(near)
+            first = weights.shape[1] - numbers.shape[1]
+            familiarity[rows] = weights[:, :first].sum(axis=1)
+            proof[rows] = (weights * near.is_proof).sum(axis=1)
+            is_shared = ~np.isnan(near.offsets[..., reading.terms.shape[1] - len(config.signals) :])
+            signals[rows] = (weights[:, None] @ is_shared)[:, 0]
+            for at, own, cells in zip(rows, weights[:, first:], numbers, strict=True):
+                order = (-own).argsort()[: np.count_nonzero(own)]
+                used[at] = list(dict.fromkeys(cells[order].tolist()))
         # Split conformal quantiles (Lei et al. 2018, JASA 113(523), sections 2.2 and 5.2).
-        alone = np.multiply.outer(config.familiar, found.familiarity)
-        alone += np.multiply.outer(config.unfamiliar, 1 - found.familiarity)
-        low, high = np.where(found.is_referenced, np.array(config.referenced)[:, None], alone)
-        ends = found.centre + np.array([low, 0 * low, high]) * found.spread
+        quantiles = np.array([config.familiar, config.referenced, config.unfamiliar]).T
+        low, high = quantiles @ [familiarity, proof, 1 - familiarity - proof] * margins.T
+        centre = np.log(remaining(reading.centre, shift, config) + config.offset)
+        ends = centre + np.array([low, 0 * low, high])
         plain = np.maximum(np.exp(reading.centre) - config.offset, 1e-6)
         return Estimates(
             np.maximum(np.exp(ends) - config.offset, 0) * outlook.age,
             outlook.health.astype(float),
             np.array(config.drops),
             outlook.lives / plain[:, None],
-            found.familiarity,
+            familiarity.astype(float),
             outlook.reconstruction_error.astype(float) / config.usual_reconstruction_error,
-            [[self.signal_names[at] for at in row.nonzero()[0]] for row in found.signals],
-            found.references,
+            [[self.signal_names[at] for at in row.nonzero()[0]] for row in signals > _COUNTED],
+            used,
         )
 
-    def correct(self, queries: Sequence[Query], thresholds: Floats, reading: Reading) -> Corrected:
-        config, count = self.config, len(queries)
-        shift, familiarity, is_referenced = np.zeros((3, count))
-        spread = config.usual_spread * (reading.spread / config.usual_spread) ** config.spread_power
-        signals = np.zeros((count, len(config.signals)))
-        used: list[list[int]] = [[] for _ in queries]
-
-        def note_signals(rows: Places, near: Neighbours, share: Floats | float) -> None:
-            offsets = near.offsets[..., reading.terms.shape[1] - len(config.signals) :]
-            signals[rows, : offsets.shape[2]] += (offsets.any(axis=1).T * share).T > 0.1
-
+    def compare(
+        self,
+        queries: Sequence[Query],
+        thresholds: Floats,
+        reading: Reading,
+        is_barred: NDArray[np.bool_] | None = None,
+    ) -> Iterator[Compared]:
+        """`is_barred` keeps training cells from a query, as training does with its own."""
         levels = np.abs(thresholds[:, None] - LEVELS).argmin(axis=1).tolist()
-        for level, rows in _grouped(levels):
-            training = self.training_references(level).correct(reading.take(rows))
-            # Being near the training cells moves the estimate, but never narrows its interval.
-            familiarity[rows] = self._familiarity([queries[at] for at in rows], training.neighbours)
-            shift[rows] = familiarity[rows] * training.shift
-            note_signals(rows, training.neighbours, familiarity[rows])
-
-        for batch, rows in _grouped([query.batch for query in queries]):
-            numbers, references = self._prepare(batch, queries[rows[0]])
-            if references is None:
-                continue
-            places = {number: at for at, number in enumerate(numbers)}
-            itself = np.array([places.get(queries[at].number, -1) for at in rows])
-            own, weight, narrowed, near = references.correct(reading.take(rows), itself)
-            shift[rows] = own + shift[rows] * (1 - weight.clip(0, 1))
-            if ((near.doubt > 0) & (near.cells >= 0)).any():
-                # The running cells' lives are estimates, whose errors do not average out.
-                finished = near._replace(doubt=np.where(near.doubt > 0, 1e6, 0))
-                narrowed = krige(np, config.kernel, finished, reading.spread[rows])[2]
-            is_referenced[rows] = (near.doubt == 0).any(axis=1)
-            spread[rows] = np.where(is_referenced[rows], narrowed, spread[rows])
-            note_signals(rows, near, 1)
-            ranked = np.take_along_axis(near.cells, near.distances.argsort(axis=1), axis=1)
-            for at, cells in zip(rows, ranked.tolist(), strict=True):
-                used[at] = [numbers[cell] for cell in cells if cell >= 0]
-
-        centre = np.log(remaining(reading.centre, shift, config) + config.offset)
-        return Corrected(centre, spread, familiarity, is_referenced, signals, used)
+        for (level, batch), rows in _grouped(zip(levels, (q.batch for q in queries), strict=True)):
+            some = reading.take(rows)
+            barred = np.array([self._barred_by(queries[at].history.chemistry) for at in rows])
+            if is_barred is not None:
+                barred |= is_barred[rows]
+            near, cells = self._training(level).nearest(some, barred)
+            numbers, own = self._prepare(batch, queries[rows[0]]) if batch else (cells[0, :0], None)
+            cells = cells[:, :0]
+            if own:
+                itself = np.array([queries[at].number for at in rows])[:, None] == numbers
+                more, cells = own.nearest(some, itself)
+                near = near.beside(more)
+            yield Compared(rows, near, numbers[cells])
 
     def _training_references(self, level: int) -> References:
-        outlook, lives, campaigns = self.cells
+        outlook, lives, _ = self.cells
         thresholds = np.full(len(lives), LEVELS[level])
         return References(
-            outlook, lives[:, level].astype(float), thresholds, campaigns, self.config
+            outlook, lives[:, level].astype(float), thresholds, self.config, is_own=False
         )
 
-    def _familiarity(self, queries: Sequence[Query], near: Neighbours) -> Floats:
-        """From 0 to 1. A stated chemistry that the nearest campaign lacks rules it out."""
-        familiarity: Floats = 1 / (1 + (near.third_distance / self.config.similar_within) ** 4)
-        for at, query in enumerate(queries):
-            if stated := cathodes_in(query.history.chemistry):
-                known = self._cathodes[self.cells.campaigns[near.cells[at].max()]]
-                familiarity[at] *= not known or stated <= known
-        return familiarity
+    def _of_another_chemistry(self, chemistry: str | None) -> NDArray[np.bool_]:
+        stated, campaigns = cathodes_in(chemistry), self.config.campaigns.values()
+        is_other = np.array([bool(known) and not stated <= set(known) for known in campaigns])
+        return is_other[self.cells.campaigns]
 
-    def _prepare(self, batch: Batch, query: Query) -> tuple[list[int], References | None]:
+    def _prepare(self, batch: Batch, query: Query) -> tuple[Places, References | None]:
         """The numbers of the batch's sound cells, and those cells replayed."""
         if batch.prepared is None:
             sound = {
@@ -154,24 +143,24 @@ class Estimator:
                 for threshold in [query.threshold_of(history, self.config.eol_fraction)]
                 if is_sound_reference(history, threshold)
             }
-            batch.prepared = [], None
+            cells = None
             if sound:
                 histories, thresholds = zip(*sound.values(), strict=True)
-                cells = References.of(histories, np.array(thresholds), self.network, self.config)
-                batch.prepared = list(sound), cells
-        prepared: tuple[list[int], References | None] = batch.prepared
+                parts = self.network, self.correction, self.config
+                cells = References.own(histories, np.array(thresholds), *parts)
+            batch.prepared = np.array(list(sound), np.intp), cells
+        prepared: tuple[Places, References | None] = batch.prepared
         return prepared
 
 
 Key = TypeVar("Key")
 
 
-def _grouped(keys: Sequence[Key | None]) -> Iterator[tuple[Key, Places]]:
-    """The places of each key but None, a chunk at a time."""
+def _grouped(keys: Iterable[Key]) -> Iterator[tuple[Key, Places]]:
+    """The places of each key, a chunk at a time."""
     places = defaultdict(list)
     for at, key in enumerate(keys):
-        if key is not None:
-            places[key].append(at)
+        places[key].append(at)
     for key, rows in places.items():
         for first in range(0, len(rows), _CHUNK):
             yield key, np.array(rows[first : first + _CHUNK])

@@ -1,6 +1,6 @@
 """A model version: from queries to replies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,14 @@ from services.battery_rul.history import CAPACITY, History
 from services.battery_rul.outlook import Outlook
 from services.battery_rul.queries import PredictRequest, Query
 from services.battery_rul.schemas import Interval, Measured, PredictReply
+from services.battery_rul.snapshots import Singles
 from services.battery_rul.trend import crossings, middle
 
 MODEL_NAME = "battery/life"
 KIND = "lstm-autoencoder-with-references"
 CONFIG_FILE = "life.json"
 NETWORK_FILE = "network.onnx"
+CORRECTION_FILE = "correction.onnx"
 CELLS_FILE = "cells.npz"
 
 _MAX_LIVES = 5  # Times the longest life in training.
@@ -147,14 +149,16 @@ def load(folder: Path, manifest: Manifest) -> LifeModel:
     if manifest.kind != KIND:
         detail = f"This release cannot run a battery model of kind {manifest.kind}."
         raise BrokenModel(detail=detail)
-    session = open_session(folder / NETWORK_FILE, threads=1)
-    inputs = [one.name for one in session.get_inputs()]
     with np.load(folder / CELLS_FILE) as stored:
         outlook = Outlook(*(stored[name].astype(np.float32) for name in Outlook._fields))
         cells = TrainingCells(outlook, stored["crossings"], stored["campaigns"])
-    estimator = Estimator(
-        Config.model_validate_json((folder / CONFIG_FILE).read_bytes()),
-        lambda snapshots: session.run(None, {name: getattr(snapshots, name) for name in inputs}),
-        cells,
-    )
-    return LifeModel(estimator, manifest.version)
+    config = Config.model_validate_json((folder / CONFIG_FILE).read_bytes())
+    network, correction = _graph(folder / NETWORK_FILE), _graph(folder / CORRECTION_FILE)
+    return LifeModel(Estimator(config, network, correction, cells), manifest.version)
+
+
+def _graph(path: Path) -> Callable[[Any], Sequence[Singles]]:
+    """Its inputs are the fields of the same names."""
+    session = open_session(path, threads=1)
+    inputs = [one.name for one in session.get_inputs()]
+    return lambda given: session.run(None, {name: getattr(given, name) for name in inputs})

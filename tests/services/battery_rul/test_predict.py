@@ -101,8 +101,8 @@ DISTURBED = {
 
 @pytest.mark.parametrize("name", DISTURBED)
 def test_what_is_not_ageing_barely_moves_the_answer(predict, name):
-    expected = predict(request(CLEAN))["rul_cycles"]
-    assert predict(DISTURBED[name])["rul_cycles"] == pytest.approx(expected, rel=0.12)
+    expected = predict(request(CLEAN))["eol_cycle"]
+    assert predict(DISTURBED[name])["eol_cycle"] == pytest.approx(expected, rel=0.05)
 
 
 def test_zero_needs_a_crossing_that_lasts(predict):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from core.errors import Problem
 from services.battery_rul.chemistry import cathodes_in
-from services.battery_rul.config import Config, Kernel
+from services.battery_rul.config import Config
 from services.battery_rul.snapshots import Places
 from services.battery_rul.trend import Floats
 from trainer.recipes.battery_rul.cells import Cell
@@ -24,15 +24,6 @@ FEWEST_LIVES = 3
 _FEWEST_LABS = 3
 _MADE_UP_WEIGHT = 0.7  # Beside 1 for the real cells.
 _MOST_SAMPLES = 24_000
-# Where a kernel's fit starts, and stays if cells are few: near its values on public campaigns.
-# The terms are log age, log life, the centre, the drop, and those of the network's `shape`.
-_CURVED = [0.5, 1.2, 0.2, 1, 0.5, 0.6, 0.8, 0.6, 0.4, 0.5, 0.6, 0.15, 0.4, 0.8, 0.1]
-_LINEAR = [0.35, 0.1, 0.1, 0.4, 0.1, 0.05, 0.1, 0.1, 0.15, 0.05, 0.1, 0.08, 0.05, 0.05, 0.05]
-_SLOPE = [0.2, 0.2, 0.3, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
-# Those of Severson et al. 2019's discharge model start with more weight than other signals.
-_SIGNALS = {"dq_100_10_var_ah2": 0.1, "dq_100_10_min_ah": 0.1}
-_SIGNALS |= {"dq_100_10_skew": 0.03, "dq_100_10_kurtosis": 0.03}
-_OTHER_SIGNAL = 0.015
 
 
 def lab_of(campaign: str) -> str:
@@ -91,24 +82,12 @@ class Dataset:
         cathodes: dict[str, set[str]] = {cell.campaign: set() for cell in cells}
         for cell in cells:
             cathodes[cell.campaign] |= cathodes_in(cell.history.chemistry)
-        kernel = Kernel(
-            batch=0.45,
-            local=0.65,
-            noise=0.03,
-            distant=5,
-            freedom=3,
-            curved=_CURVED + [0.03] * len(signals),
-            linear=_LINEAR + [_SIGNALS.get(signal.name, _OTHER_SIGNAL) for signal in signals],
-            slope=_SLOPE + [0] * len(signals),
-        )
         return Config(
             eol_fraction=options.eol_fraction,
             eol_fractions=(options.lowest_fraction, max(options.eol_fraction, 0.9)),
             longest_life=max(cell.life or cell.history.cycles[-1] for cell in cells),
             campaigns={name: sorted(found) for name, found in cathodes.items()},
             signals=signals,
-            kernel=kernel,
-            spread_power=0.6,
         )
 
     @cached_property
@@ -119,7 +98,7 @@ class Dataset:
             config = config.model_copy(update={"signals": []})
         real = draw_samples(self.cells, count, config, 0)
         made_up = draw_samples(
-            made_up_cells(count // 12, config.eol_fraction, 0), count // 3, config, 1
+            made_up_cells(count // 12, 1, config.eol_fraction, 0), count // 3, config, 1
         )
         made_up.cell[:] = -1
         return Samples(*joined(real, made_up))

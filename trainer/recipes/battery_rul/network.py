@@ -24,7 +24,7 @@ BLOCKS = {
     "bends": 10,
     "peak": 1,
 }
-SHAPE_TERMS = 11
+EARLY_TERMS = 5  # The last of `shape`, which a history without its start lacks.
 _CAPACITY_CHANNELS = 4
 _FADE_UNIT = 0.004  # Fade is read linearly below this, and logarithmically above.
 _LEAST_RATE = 0.003
@@ -50,7 +50,7 @@ def _fade_rates(points: int) -> Floats:
     )
 
 
-def _squash(values: Tensor) -> Tensor:
+def squash(values: Tensor) -> Tensor:
     """As the inverse hyperbolic sine does, but every exporter has it."""
     return values.sign() * (1 + 2 * values.abs()).log() / 2
 
@@ -103,7 +103,7 @@ class Autoencoder(nn.Module):
         level, fall = halves.mean(2), (halves[..., 0] - halves[..., 1]) * 2 * self.steps
         seen = seen.reshape(-1, self.steps, points // self.steps).mean(2, True)
         shape = torch.stack([level / _FADE_UNIT, fall / _FADE_UNIT, fall / usual], 2)
-        channels = [seen, _squash(shape) * seen]
+        channels = [seen, squash(shape) * seen]
         if self.signals:
             channels.append(signals[:, :, self.signals].nan_to_num().clamp(-4, 4) * seen)
         summary = [  # In the order of BLOCKS.
@@ -113,9 +113,9 @@ class Autoencoder(nn.Module):
             start,
             gap.clamp(min=0.04).log() / 2 + 1.3,
             (rough + 3e-4).log() / 2 + 3.5,
-            _squash(rates / _FADE_UNIT),
-            2 * _squash(rates / usual),
-            _squash(trace.amax(1, True) / _FADE_UNIT),
+            squash(rates / _FADE_UNIT),
+            2 * squash(rates / usual),
+            squash(trace.amax(1, True) / _FADE_UNIT),
         ]
         return torch.cat(channels, 2), torch.cat(summary, 1), rates
 
@@ -156,7 +156,7 @@ class Autoencoder(nn.Module):
         shape = summary[:, [4, 5, 6, 7, 12, 24]]
         # Then the start of its life, if that was seen.
         top = trace.amax(1, True)
-        early = [summary[:, [2, 9, 15, 26]], _squash((top - trace[:, :1]) / 0.001)]
+        early = [summary[:, [2, 9, 15, 26]], squash((top - trace[:, :1]) / 0.001)]
         unseen = torch.where(facts[:, 2:3] > 0.1, torch.nan, 0)
         shape = torch.cat([shape, torch.cat(early, 1) + unseen], 1)
         curves = self.curves(latent, summary, rates, self.kept)

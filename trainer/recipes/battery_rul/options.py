@@ -25,8 +25,8 @@ class LifeOptions(RecipeOptions):
     )
     held_out_share: float = Field(default=0.2, gt=0, le=0.5)
     folds: int = Field(default=4, ge=2, le=10, description="Of labs, or of cells if labs are few.")
-    steps: int = Field(default=1500, ge=10, le=100_000, description="For each final network.")
-    trial_steps: int = Field(default=300, ge=10, le=100_000)
+    steps: int = Field(default=3000, ge=10, le=100_000, description="For each final network.")
+    trial_steps: int = Field(default=1000, ge=10, le=100_000)
 
     @model_validator(mode="before")
     @classmethod

@@ -119,18 +119,10 @@ class LifeRecipe(Recipe[LifeOptions, Dataset, LifeModel]):
         return model.load(folder, manifest)
 
     def deviation(self, fitted: Fitted, served: LifeModel, held_out: Dataset) -> float:
-        """Of the network's outputs, on one history and on many."""
+        from trainer.recipes.battery_rul.export import deviation
+
         assert isinstance(served.estimator, Estimator)
-        worst = 0.0
-        for rows in (slice(1), slice(None)):
-            snapshots = fitted.source.folds.snapshots.take(rows)
-            outputs = (
-                one.network(snapshots) for one in (fitted.source.estimator, served.estimator)
-            )
-            for ours, theirs in zip(*outputs, strict=True):
-                change = np.nan_to_num(ours, nan=-99) - np.nan_to_num(theirs, nan=-99)
-                worst = max(worst, np.max(np.abs(change) / (1 + np.abs(np.nan_to_num(ours)))))
-        return float(worst)
+        return deviation(fitted.source, served.estimator)
 
     def evaluate(self, served: LifeModel, held_out: Dataset) -> Evaluation:
         questions, threshold = Questions.at(held_out.cells, THROUGH_LIFE), self.options.eol_fraction

@@ -16,7 +16,7 @@ from services.battery_rul.trend import Floats, crossings
 from trainer.recipes.battery_rul.cells import Cell
 
 _THRESHOLDS = 6
-_FULL_CAMPAIGN = 12  # Cells. A smaller campaign weighs less in proportion.
+FULL_CAMPAIGN = 12  # Cells. A smaller campaign weighs less in proportion.
 _MOST_FOR_A_CELL = 150
 
 
@@ -29,17 +29,17 @@ class Samples(NamedTuple):
     censored: NDArray[np.bool_]  # The test stopped first, so the life is a lower bound.
 
 
-def joined(first: Any, second: Any) -> Any:
-    """Two Samples, or two of their fields, end to end."""
-    if isinstance(first, tuple):
-        return type(first)(*map(joined, first, second))
-    return np.concatenate([first, second])
+def joined(*parts: Any) -> Any:
+    """Named tuples of arrays, end to end."""
+    if isinstance(parts[0], tuple):
+        return type(parts[0])(*map(joined, *parts))
+    return np.concatenate(parts)
 
 
 def campaign_weights(campaigns: Sequence[str]) -> Floats:
     """For each cell, so that campaigns weigh alike whatever their size."""
     sizes = Counter(campaigns)
-    weights = np.array([min(_FULL_CAMPAIGN / sizes[name], 1) for name in campaigns])
+    weights = np.array([min(FULL_CAMPAIGN / sizes[name], 1) for name in campaigns])
     shares: Floats = weights / weights.sum()
     return shares
 
@@ -75,7 +75,7 @@ def _draw(
         ends[thresholds == usual] = cell.life
     lives = np.maximum(np.nan_to_num(ends, nan=cycles[-1]) / past.cycles[-1] - 1, 0)
     past = _as_another_lab_records(past, rng)
-    return past, _disturbed(past, rng), thresholds, lives, np.isnan(ends)
+    return past, disturb(past, rng), thresholds, lives, np.isnan(ends)
 
 
 def keep_readings(history: History, rows: NDArray[np.intp] | slice) -> History:
@@ -102,7 +102,7 @@ def with_recovery(past: History, size: float, cycles_ago: float, fading: float) 
     return replace(past, health=past.health + size * np.exp(-np.abs(since) / fading) * (since > 0))
 
 
-def _disturbed(past: History, rng: np.random.Generator) -> History:
+def disturb(past: History, rng: np.random.Generator) -> History:
     count = len(past.cycles)
     if count > 20 and rng.random() < 0.4:
         return with_recovery(

@@ -22,6 +22,11 @@ THROUGH_LIFE = tuple(np.arange(1, 10) / 10)
 _RESAMPLES = 500
 
 
+def too_few_readings() -> Problem:
+    detail = "The cells have too few readings before their end of life to be scored."
+    return Problem(422, "too_few_cycles", detail, "/file")
+
+
 @dataclass(frozen=True)
 class Questions:
     cells: Sequence[Cell]
@@ -41,8 +46,7 @@ class Questions:
             if age < life and len((past := cell.history.until(age)).cycles) >= MIN_READINGS
         ]
         if not asked:
-            detail = "The cells have too few readings before their end of life to be scored."
-            raise Problem(422, "too_few_cycles", detail, "/file")
+            raise too_few_readings()
         return cls(cells, np.array([number for number, _ in asked]), [past for _, past in asked])
 
     @cached_property

@@ -20,8 +20,8 @@ _TWINS = 96  # Of a batch, these are also shown disturbed.
 _DECODED = 32  # The decoder costs a third of a step, so it sees a part of each batch.
 # Standard deviations of the changes that make a plausible other cell out of one at hand.
 _LOG_DEPTH, _HEALTH, _LOG_AGE, _BLUR = 0.25, 0.025, 0.8, 0.1
-_STEADINESS = 0.8
-_CAUTION = 0.05  # A life that is too long by a factor is out by more cycles than one too short.
+_STEADINESS, _TOLERATED = 2, 0.04  # What it costs if a disturbance moves a life by more than this.
+_CAUTION = 0.12  # A life that is too long by a factor is out by more cycles than one too short.
 
 
 class Trained(NamedTuple):
@@ -66,7 +66,8 @@ def train(
         loss = life_loss(lives, spreads, life, censored, drop > 0.002, config.offset)
         rebuilt = network.reconstruction_error(latent[:_DECODED], sequence[:_DECODED]).mean()
         losses[step] = loss.item(), rebuilt.item()
-        moved = ((lives[:_TWINS] + 0.1) / (lives[_BATCH:] + 0.1)).log().abs().mean()
+        moved = ((lives[:_TWINS] + 0.1) / (lives[_BATCH:] + 0.1)).log().abs()
+        moved = (moved - _TOLERATED).clamp(min=0).mean()
         optimizer.zero_grad()
         (loss + _STEADINESS * moved + settings["reconstruction_weight"] * rebuilt).backward()
         optimizer.step()
