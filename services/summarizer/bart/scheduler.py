@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import Any, NamedTuple
@@ -56,6 +57,8 @@ class Scheduler:
         self._waiting: Turns[_Job] = Turns()
         self._lock = threading.Lock()
         self._is_working = False
+        # Always the same thread: the C library keeps what a thread frees for that thread.
+        self._thread = ThreadPoolExecutor(1, "bart")
 
     def run(
         self, begin: Begin, cancelled: Callable[[], bool], slots: int = 1
@@ -65,7 +68,7 @@ class Scheduler:
         with self._lock:
             self._waiting.add(job.key, job)
             if not self._is_working:
-                threading.Thread(target=self._work, name="bart").start()
+                self._thread.submit(self._work)
                 self._is_working = True
         try:
             while (progress := job.progress.get()) is not None:
