@@ -31,6 +31,8 @@ class FloatMath:
     """Exact, for comparing a graph with its checkpoint."""
 
     stored_type: int = TensorProto.FLOAT
+    row_count: str | None = None
+    """Set it if every matrix gets as many rows, so that it is found once."""
 
     def linear(self, graph: Graph, rows: str, matrix: Matrix, zero: int = MIDDLE) -> str:
         weight = graph.weight(f"{matrix.name}.rows", matrix.weight)
@@ -56,17 +58,10 @@ class Int8Math(FloatMath):
         """`zero` is the level that stands for 0. A low one suits rows with no large negatives."""
         if matrix.typical_rows is not None and zero == MIDDLE:
             rows, matrix = _smoothed(graph, rows, matrix, matrix.typical_rows)
+        step, zero_point = _step(graph, rows, zero), graph.constant(zero, np.uint8)
+        steps = graph.reshape(step, -1)
+        zeros = graph.node("Expand", zero_point, self.row_count or graph.node("Shape", steps))
         levels, scales = quantise_weights(matrix.weight)
-        axis = graph.constant([1])
-        high, low = graph.node("ReduceMax", rows, axis), graph.node("ReduceMin", rows, axis)
-        step = graph.node(
-            "Max",
-            graph.node("Mul", high, graph.constant(1 / (255 - zero), np.float32)),
-            graph.node("Mul", low, graph.constant(-1 / zero, np.float32)),
-            graph.constant(TINY, np.float32),
-        )
-        steps, zero_point = graph.reshape(step, -1), graph.constant(zero, np.uint8)
-        zeros = graph.node("Expand", zero_point, graph.node("Shape", steps))
         product = graph.node(
             "com.microsoft.MatMulIntegerToFloat",
             graph.node("QuantizeLinear", rows, steps, zeros, axis=0),
@@ -91,6 +86,18 @@ class Int8Math(FloatMath):
 
     def multiply_stored(self, graph: Graph, rows: str, stored: str) -> str:
         return graph.node("com.microsoft.DynamicQuantizeMatMul", rows, stored, *_unit_range(graph))
+
+
+def _step(graph: Graph, rows: str, zero: int) -> str:
+    """What one level stands for in each row. If that is 0, so is the row's product."""
+
+    def share(operator: str, values: str, levels: int) -> str:
+        end = graph.node(operator, values, graph.constant([1]))
+        return graph.node("Mul", end, graph.constant(1 / levels, np.float32))
+
+    if zero == MIDDLE:
+        return share("ReduceMax", graph.node("Abs", rows), 255 - zero)
+    return graph.node("Max", share("ReduceMax", rows, 255 - zero), share("ReduceMin", rows, -zero))
 
 
 def _smoothed(graph: Graph, rows: str, matrix: Matrix, typical: Floats) -> tuple[str, Matrix]:

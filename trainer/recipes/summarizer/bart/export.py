@@ -101,6 +101,7 @@ class _Stack:
         graph = self.graph
         tokens = graph.input("tokens", TensorProto.INT64, ["rows"])
         positions = graph.input("positions", TensorProto.INT64, ["rows"])
+        self.row_count = self.math.row_count = graph.node("Shape", tokens)
         words = self.look_up(tokens, f"{self.prefix}.embed_tokens")
         if self.settings.scale_embedding:
             words = graph.node("Mul", words, graph.constant(math.sqrt(self.width), np.float32))
@@ -198,7 +199,6 @@ class _Decoder(_Stack):
         graph, layers = self.graph, self.config.decoder_layers
         self.typical = _decoder_inputs(self.checkpoint)
         rows = self.embed()
-        self.row_count = graph.node("Shape", rows, end=1)
         self.bounds = graph.split(
             graph.input("bounds", TensorProto.INT64, [SLOTS + 1]), SLOTS + 1, axis=0
         )
