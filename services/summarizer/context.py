@@ -63,7 +63,8 @@ _UNNAMED_SOURCE = re.compile(
 )
 _POINTS_BACK: dict[Language, re.Pattern[str]] = {
     "en": re.compile(
-        rf"(?:[\w,'’-]+ ){{1,7}}?(?:(?:these|those|this)\b(?! {_NOT_POINTING})"
+        r"(?:Among|In|For|With|By|At|On|Under|Despite) (?:its|their)\b"
+        rf"|(?:[\w,'’-]+ ){{1,7}}?(?:(?:these|those|this)\b(?! {_NOT_POINTING})"
         rf"|(?:(?<=, )|(?<=\bof )|(?<=\bto )|(?<=\bby )|(?<=\bfor )|(?<=ike )|(?<=\bwith ))that \w)"
     ),
     "id": re.compile(r".{0,90}?\b(?:tersebut|itu)\b"),

@@ -20,6 +20,7 @@ OTHER_SPEAKER = 0.25
 TITLE_PULL = 1.0
 FOREST_SAY = 0.25
 ANSWER_WORDS = 70
+DERIVED = ("n", "an", "ian", "i", "ese", "s")
 
 
 def relevance(document: Document, focus: str) -> Floats | None:
@@ -68,11 +69,16 @@ def title_pull(document: Document, title: str) -> Floats:
 
 def naming(document: Document, phrase: str) -> Flags | None:
     """The sentences that give the phrase's first name most fully, or None if it has no name."""
-    ids = [document.vocabulary.get(word, -1) for word in terms(phrase)]
-    names = document.is_name
-    for is_name, run in groupby(ids, key=lambda term: term >= 0 and bool(names[term])):
+    names = set(compress(document.vocabulary, document.is_name))
+
+    def given(word: str) -> Flags:
+        """Russian names Russia as well."""
+        forms = frozenset(word + ending for ending in ("", *DERIVED)) & names
+        return document.total(document.among(forms)[document.term]) > 0
+
+    for is_name, run in groupby(terms(phrase), key=names.__contains__):
         if is_name:
-            counts = document.total(np.isin(document.term, list(run)) & document.distinct)
+            counts = np.sum([given(word) for word in set(run)], axis=0)
             fullest: Flags = counts == counts.max()
             return fullest
     return None

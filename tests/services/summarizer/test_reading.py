@@ -12,6 +12,7 @@ from services.summarizer.draft import Draft
 from services.summarizer.extractive import extractive, read_brief
 from services.summarizer.schemas import SummarizeRequest
 from services.summarizer.sentences import split
+from services.summarizer.steering import naming
 from services.summarizer.transcripts import without_filler
 from tests.services.summarizer.texts import ENGLISH, INDONESIAN, made_up_sentences
 
@@ -185,6 +186,18 @@ def test_letters_that_a_scraper_misread_are_mended():
 )
 def test_an_agencys_caption_is_not_taken_for_the_lead(caption):
     assert wordings(f"{caption}\n\n{ENGLISH}") == wordings(ENGLISH)
+
+
+def test_a_countrys_adjective_names_the_country_of_the_title():
+    text = "A Russian ship broke up on Monday. Crews cheered. It had left from Russia on Sunday."
+    assert naming(Document.read(text, "en"), "Russia: ship lost").tolist() == [True, False, True]
+
+
+def test_a_summary_does_not_open_on_what_is_someones():
+    context = Context(
+        Document.read("A report is out. Among its findings is a rise in rents.", "en")
+    )
+    assert not context.may_open(1)
 
 
 def test_a_surname_or_the_report_comes_with_the_sentence_that_introduces_it():
