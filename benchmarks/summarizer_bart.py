@@ -113,7 +113,7 @@ def peak_megabytes(stack: Stack) -> int:
 
 @click.command()
 @data_option
-@click.option("--articles", default=24, show_default=True, help="For greedy decoding under load.")
+@click.option("--articles", default=32, show_default=True, help="For greedy decoding under load.")
 @click.option("--alone", default=6, show_default=True, help="Articles for one caller.")
 @click.option("--with-beams", default=8, show_default=True, help="Articles for beam search.")
 @click.option("--rounds", default=2, show_default=True, help="Each system's best one counts.")
