@@ -151,11 +151,9 @@ def unseen(bench: Bench) -> None:
         fit = bench.fit([cell for cell, number in pairs if number != fold])
         left_out = [cell for cell, number in pairs if number == fold]
         questions = Questions.at(left_out, MILESTONES)
-        # No campaign has LTO cells, so with that chemistry no training cell is a reference.
         answers = {
             "Quartet": _ask(fit, _bare(questions)),
             "Five references": _ask(fit, _bare(questions), _five_references(questions)),
-            "Network alone": _ask(fit, [replace(one, chemistry="LTO") for one in _bare(questions)]),
             "Line": questions.straight_lines(fit.estimator.config),
             "Boosting": _rival(fit, HistGradientBoostingRegressor, questions),
             "Extra trees": _rival(fit, ExtraTreesRegressor, questions),
