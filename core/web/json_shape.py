@@ -14,6 +14,7 @@ from core.web.limits import body_too_large
 
 _STRIDE = 8192  # A refusal comes after at most this much work beyond the limit.
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_ALL_BUT_MARKS = bytes(set(range(256)) - set(b'[]{},"'))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # As signed bytes, 1 and -1.
 
 
@@ -51,9 +52,12 @@ class _Shape:
         self._depth = depths[-1]
 
     def _outside_strings(self, piece: bytes) -> bytes:
-        plain = (self._escape + piece).replace(b"\\\\", b"").replace(b'\\"', b"")
+        plain = self._escape + piece
+        if b"\\" in plain:
+            plain = plain.replace(b"\\\\", b"").replace(b'\\"', b"")
         self._escape = b"\\" if plain.endswith(b"\\") else b""
-        parts = plain.split(b'"')
+        # Most strings hold no mark, and so go with their quotes before any object is made.
+        parts = plain.translate(None, _ALL_BUT_MARKS).replace(b'""', b"").split(b'"')
         outside = parts[self._is_in_string :: 2]
         self._is_in_string ^= len(parts) % 2 == 0
         return b"".join(outside)

@@ -1,5 +1,7 @@
 """`quartet serve`."""
 
+import os
+
 import click
 
 from core.catalog import DEPLOYABLES, GATEWAY
@@ -15,6 +17,8 @@ def command(name: str, host: str | None, port: int | None, supervised: bool) -> 
 
     With no internal secret set, a service runs alone, with its own /docs and key.
     """
+    # Before numpy loads. Its spare threads would spin after each small product, on others' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from core.server import load_app, serve
     from core.settings import Settings
     from quartet.launch.child import stop_when_parent_ends
