@@ -80,7 +80,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     header: Sequence[str]
     rows: list[list[str]]
     caption: str
@@ -114,7 +114,7 @@ class Report:
 
     def __init__(self, title: str, images: Literal["svg", "png"] = "svg") -> None:
         self.title = title
-        self.parts: list[Text | Table | Picture] = []
+        self.parts: list[Text | ReportTable | Picture] = []
         self._images = images
 
     def heading(self, text: str, level: int = 2) -> None:
@@ -133,7 +133,9 @@ class Report:
         caption: str = "",
         note: str = "",
     ) -> None:
-        self.parts.append(Table(header, [list(map(_text, row)) for row in rows], caption, note))
+        self.parts.append(
+            ReportTable(header, [list(map(_text, row)) for row in rows], caption, note)
+        )
 
     @contextlib.contextmanager
     def figure(self, caption: str, width: float = 6.5, height: float = 3.4) -> Iterator[Figure]:
@@ -149,8 +151,8 @@ class Report:
         return _PAGE.format(title=escape(self.title), body="\n".join(map(_markup, self.parts)))
 
 
-def _markup(part: Text | Table | Picture) -> str:
-    if isinstance(part, Table):
+def _markup(part: Text | ReportTable | Picture) -> str:
+    if isinstance(part, ReportTable):
         return _table_markup(part)
     if isinstance(part, Picture):
         image = NOT_IN_XML.sub(" ", part.image.decode()).encode()
@@ -164,7 +166,7 @@ def _markup(part: Text | Table | Picture) -> str:
     return f"<p{_class('alert', part.kind == 'alert')}>{escape(part.text)}</p>"
 
 
-def _table_markup(table: Table) -> str:
+def _table_markup(table: ReportTable) -> str:
     words = table.word_columns
 
     def row(tag: str, cells: Sequence[str]) -> str:

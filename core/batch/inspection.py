@@ -12,8 +12,8 @@ from core.batch.sources import list_sources
 from core.errors import Problem
 from core.schemas import Notice, Reply
 from core.tables import Expect, Table, open_table
+from core.threads import Threads
 from core.web.docs import sample_link
-from core.workers import Workers
 
 # For each field or role, the columns that would be read if the caller named none.
 Suggest = Callable[[Table], Mapping[str, int | None]]
@@ -50,7 +50,7 @@ def add_inspect_route(
     app: FastAPI, path: str, *, expect: Expect, suggest: Suggest, sample: str, tag: str = ""
 ) -> None:
     """`expect` must be the batch's own, so that both choose the same sheet and header."""
-    workers = Workers("inspections", threads=2, spare_threads=2, capacity=64)
+    pool = Threads("inspections", threads=2, spare_threads=2, capacity=64)
 
     @app.post(
         path,
@@ -60,7 +60,7 @@ def add_inspect_route(
         tags=[tag] if tag else None,
     )
     async def inspect(form: Annotated[OutlineForm, File()]) -> OutlineReply:
-        return await workers.run(_outline, form, expect, suggest)
+        return await pool.run(_outline, form, expect, suggest)
 
 
 def _outline(form: OutlineForm, expect: Expect, suggest: Suggest) -> OutlineReply:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from services.battery_rul.chemistry import cathodes_in
 from services.battery_rul.config import Config, Scope
-from services.battery_rul.outlook import Network, Outlook, Reading
+from services.battery_rul.outlook import Network, Outlook, Prospect
 from services.battery_rul.queries import Batch, Query
 from services.battery_rul.references import Correction, Neighbours, References, remaining
 from services.battery_rul.screening import is_sound_reference
@@ -67,17 +67,19 @@ class Estimator:
     def estimate(self, queries: Sequence[Query], thresholds: Floats) -> Estimates:
         config, count = self.config, len(queries)
         outlook = Outlook.of(self.network, take_snapshots([one.history for one in queries], config))
-        reading = outlook.at(thresholds, config)
+        prospect = outlook.at(thresholds, config)
         shift, familiarity, proof = np.zeros((3, count), np.float32)
         margins = np.zeros((count, 2), np.float32)
         signals = np.zeros((count, len(config.signals)))
         used: list[list[int]] = [[] for _ in queries]
-        for rows, near, numbers in self.compare(queries, thresholds, reading):
+        for rows, near, numbers in self.compare(queries, thresholds, prospect):
             shift[rows], margins[rows], weights = self.correction(near)
             first = weights.shape[1] - numbers.shape[1]
             familiarity[rows] = weights[:, :first].sum(axis=1)
             proof[rows] = (weights * near.is_proof).sum(axis=1)
-            is_shared = ~np.isnan(near.offsets[..., reading.terms.shape[1] - len(config.signals) :])
+            is_shared = ~np.isnan(
+                near.offsets[..., prospect.terms.shape[1] - len(config.signals) :]
+            )
             signals[rows] = (weights[:, None] @ is_shared)[:, 0]
             for at, own, cells in zip(rows, weights[:, first:], numbers, strict=True):
                 order = (-own).argsort()[: np.count_nonzero(own)]
@@ -85,9 +87,9 @@ class Estimator:
         # Split conformal quantiles (Lei et al. 2018, JASA 113(523), sections 2.2 and 5.2).
         quantiles = np.array([config.familiar, config.referenced, config.unfamiliar]).T
         low, high = quantiles @ [familiarity, proof, 1 - familiarity - proof] * margins.T
-        centre = np.log(remaining(reading.centre, shift, config) + config.offset)
+        centre = np.log(remaining(prospect.centre, shift, config) + config.offset)
         ends = centre + np.array([low, 0 * low, high])
-        plain = np.maximum(np.exp(reading.centre) - config.offset, 1e-6)
+        plain = np.maximum(np.exp(prospect.centre) - config.offset, 1e-6)
         return Estimates(
             np.maximum(np.exp(ends) - config.offset, 0) * outlook.age,
             outlook.health.astype(float),
@@ -103,13 +105,13 @@ class Estimator:
         self,
         queries: Sequence[Query],
         thresholds: Floats,
-        reading: Reading,
+        prospect: Prospect,
         is_barred: NDArray[np.bool_] | None = None,
     ) -> Iterator[Compared]:
         """`is_barred` keeps training cells from a query, as training does with its own."""
         levels = np.abs(thresholds[:, None] - LEVELS).argmin(axis=1).tolist()
         for (level, batch), rows in _grouped(zip(levels, (q.batch for q in queries), strict=True)):
-            some = reading.take(rows)
+            some = prospect.take(rows)
             barred = np.array([self._barred_by(queries[at].history.chemistry) for at in rows])
             if is_barred is not None:
                 barred |= is_barred[rows]

@@ -17,15 +17,15 @@ from services.battery_rul.trend import Floats
 Network = Callable[[Snapshots], Sequence[Singles]]
 
 
-class Reading(NamedTuple):
+class Prospect(NamedTuple):
     """An outlook at one threshold."""
 
     centre: Floats  # log(remaining / age + offset)
     spread: Floats  # The mean error that the network expects of that.
     terms: Singles  # What cells are compared by, with the signals last.
 
-    def take(self, rows: NDArray[Any]) -> "Reading":
-        return Reading(self.centre[rows], self.spread[rows], self.terms[rows])
+    def take(self, rows: NDArray[Any]) -> "Prospect":
+        return Prospect(self.centre[rows], self.spread[rows], self.terms[rows])
 
 
 class Outlook(NamedTuple):
@@ -44,7 +44,7 @@ class Outlook(NamedTuple):
         facts = snapshots.facts
         return cls(facts[:, AGE], facts[:, HEALTH], snapshots.signals[:, -1], *network(snapshots))
 
-    def at(self, thresholds: Floats, config: Config) -> Reading:
+    def at(self, thresholds: Floats, config: Config) -> Prospect:
         drop = np.maximum(self.health - thresholds, 0)
         place = np.interp(drop, config.drops, np.arange(len(config.drops)))
         left, rows = np.minimum(place.astype(int), len(config.drops) - 2), np.arange(len(drop))
@@ -55,4 +55,4 @@ class Outlook(NamedTuple):
         centre = np.log(life + config.offset)
         stage = np.array([np.log(self.age), np.log((1 + life) * self.age), centre, 10 * drop])
         terms = np.concatenate([stage.T, self.shape, self.signals], axis=1, dtype=np.float32)
-        return Reading(centre, spread, terms)
+        return Prospect(centre, spread, terms)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from services.battery_rul.config import Config
 from services.battery_rul.history import History
-from services.battery_rul.outlook import Network, Outlook, Reading
+from services.battery_rul.outlook import Network, Outlook, Prospect
 from services.battery_rul.screening import MIN_READINGS
 from services.battery_rul.snapshots import Places, Singles, take_snapshots
 from services.battery_rul.trend import Floats, crossings
@@ -129,9 +129,9 @@ class References:
         # By term, moment and cell, so that the minimum over a cell's moments runs along lines.
         self._matrix = matrix.reshape(*self._age.shape, -1).T.astype(np.float32, order="C")
 
-    def nearest(self, reading: Reading, is_barred: NDArray[Any]) -> tuple[Neighbours, Places]:
+    def nearest(self, prospect: Prospect, is_barred: NDArray[Any]) -> tuple[Neighbours, Places]:
         """With each moment's cell. `is_barred` is by cell in question and reference."""
-        config, matrix, terms = self._config, self._matrix, reading.terms
+        config, matrix, terms = self._config, self._matrix, prospect.terms
         asked = np.arange(len(terms))[:, None]
         has_late = ~np.isnan(terms[:, self._late_terms]).all(axis=1, keepdims=True)
         places = [terms[:, : len(self._scales)] * self._scales, np.ones_like(has_late), has_late]
@@ -149,5 +149,5 @@ class References:
         optional += np.where(
             (np.abs(optional) < config.foreign).any(axis=1, keepdims=True), 0, np.nan
         )
-        cell = np.array([reading.centre, reading.spread], np.float32).T
+        cell = np.array([prospect.centre, prospect.spread], np.float32).T
         return Neighbours(cell, offsets, moments), cells

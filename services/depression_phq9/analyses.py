@@ -9,7 +9,7 @@ from fastapi import Response, UploadFile
 from pydantic import BaseModel
 
 from core.children.files import Limits, run_in_child
-from core.workers import Workers
+from core.threads import Threads
 from services.depression_phq9.documents.formats import MEDIA_TYPES, Format, Write, encode
 
 Options = TypeVar("Options", bound=BaseModel)
@@ -31,7 +31,7 @@ _LONGEST_NAME = 200
 
 class Analyses:
     def __init__(self) -> None:
-        self._workers = Workers("analyses", threads=2, spare_threads=2, capacity=32)
+        self._pool = Threads("analyses", threads=2, spare_threads=2, capacity=32)
 
     async def run(
         self,
@@ -45,7 +45,7 @@ class Analyses:
         job = partial(
             run_in_child, _LIMITS, _in_child, analyse, file.file, options, name, write, format
         )
-        body: bytes = await self._workers.run(job)
+        body: bytes = await self._pool.run(job)
         return Response(body, media_type=MEDIA_TYPES[format])
 
 

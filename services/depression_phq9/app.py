@@ -9,9 +9,9 @@ from core.batch import add_batch_route
 from core.live import LiveModel
 from core.metrics import count_answer
 from core.service import create_service
+from core.threads import Threads
 from core.web.docs import sample_link
 from core.web.routes import limited, refusing_with
-from core.workers import Workers
 from services.depression_phq9 import batch, estimation, scoring, screening
 from services.depression_phq9.analyses import Analyses
 from services.depression_phq9.cohort import output as cohorts
@@ -61,13 +61,13 @@ class InspectForm(FileOptions):
 
 def create_app() -> FastAPI:
     live = LiveModel(MODEL_NAME, load)
-    workers = Workers("phq9", capacity=512)
+    pool = Threads("phq9", capacity=512)
     analyses = Analyses()
-    app = create_service("phq9", description=DESCRIPTION, models=[live], queues=[workers])
+    app = create_service("phq9", description=DESCRIPTION, models=[live], queues=[pool])
 
     async def with_model(answer: Callable[[Estimator, str, Form], Answer], form: Form) -> Answer:
         loaded = await live.get(form.model_version)
-        reply = await workers.run(answer, loaded.model, loaded.version, form)
+        reply = await pool.run(answer, loaded.model, loaded.version, form)
         reply.warnings += loaded.warnings
         return reply
 
@@ -104,7 +104,7 @@ def create_app() -> FastAPI:
         ] = None,
     ) -> Response:
         """US Core Observations of the total and of item 9. Warnings are also the total's notes."""
-        bundle = await workers.run(score_response, response, items or ())
+        bundle = await pool.run(score_response, response, items or ())
         count_answer("/v1/phq9/fhir", bundle.scored)
         if any(FHIR_JSON in request.headers.get(name, "") for name in ("accept", "content-type")):
             return Response(Bundle(entry=bundle.entry).model_dump_json(), media_type=FHIR_JSON)

@@ -2,7 +2,7 @@
 
 import re
 
-from services.depression_text.crisis import POSSIBLE, Reading
+from services.depression_text.crisis import POSSIBLE, ScoredSpan
 from services.depression_text.plain import plain
 
 _WARNING_SIGNS = re.compile(
@@ -16,10 +16,10 @@ _WARNING_SIGNS = re.compile(
 )
 
 
-def with_backstop(text: str, readings: list[Reading]) -> list[Reading]:
+def with_backstop(text: str, readings: list[ScoredSpan]) -> list[ScoredSpan]:
     """The model's readings, and one more for each passage with a sign that they lack."""
     return readings + [
-        Reading(one.span, POSSIBLE, "own")
+        ScoredSpan(one.span, POSSIBLE, "own")
         for one in readings
         if (one.probability < POSSIBLE or one.kind != "own")
         and _WARNING_SIGNS.search(plain(text[slice(*one.span)]))

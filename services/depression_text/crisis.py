@@ -23,7 +23,7 @@ WORTH_A_SECOND_LOOK = 0.01
 _WINDOW_WORDS, _STRIDE = 30, 16
 
 
-class Reading(NamedTuple):
+class ScoredSpan(NamedTuple):
     span: Span
     probability: float
     kind: Kind
@@ -44,12 +44,12 @@ class CrisisModel:
         self.encoder = encoder
         self.version = version
 
-    def read(self, texts: Sequence[str]) -> list[list[Reading]]:
+    def read(self, texts: Sequence[str]) -> list[list[ScoredSpan]]:
         alone = self._score(texts, [sentences_of(text) for text in texts])
         together = self._score(texts, [_pairs(readings) for readings in alone])
         return [one + other for one, other in zip(alone, together, strict=True)]
 
-    def _score(self, texts: Sequence[str], spans: list[list[Span]]) -> list[list[Reading]]:
+    def _score(self, texts: Sequence[str], spans: list[list[Span]]) -> list[list[ScoredSpan]]:
         passages = [
             [typed(text[start:end]) for start, end in own]
             for text, own in zip(texts, spans, strict=True)
@@ -60,7 +60,7 @@ class CrisisModel:
             danger, *kinds = max(rows.tolist())
             answers[passage] = round(sigmoid(danger), 4), KINDS[kinds.index(max(kinds))]
         return [
-            [Reading(span, *answers[passage]) for span, passage in zip(*own, strict=True)]
+            [ScoredSpan(span, *answers[passage]) for span, passage in zip(*own, strict=True)]
             for own in zip(spans, passages, strict=True)
         ]
 
@@ -68,7 +68,7 @@ class CrisisModel:
         return max(reading.probability for reading in self.read([sample])[0])
 
 
-def _pairs(sentences: list[Reading]) -> list[Span]:
+def _pairs(sentences: list[ScoredSpan]) -> list[Span]:
     return [
         span
         for first, second in pairwise(sentences)

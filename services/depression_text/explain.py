@@ -3,7 +3,7 @@
 import math
 
 from services.depression_text.classifier import Classifier
-from services.depression_text.crisis import Reading
+from services.depression_text.crisis import ScoredSpan
 from services.depression_text.plain import plain
 from services.depression_text.schemas import Evidence
 from services.depression_text.sentences import Span, overlaps, sentence_spans
@@ -21,7 +21,7 @@ def _passages(text: str) -> list[Span]:
 
 
 def explain(
-    text: str, classifier: Classifier, toward_signs: bool, alarms: list[Reading]
+    text: str, classifier: Classifier, toward_signs: bool, alarms: list[ScoredSpan]
 ) -> list[Evidence]:
     """The alarms, each weighing its probability, and then the sentences that point the whole's way.
 

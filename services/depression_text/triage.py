@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from services.depression_text.backstop import with_backstop
 from services.depression_text.classifier import UNCERTAIN_BAND, Classifier, label_of
-from services.depression_text.crisis import LIKELY, POSSIBLE, CrisisModel, Reading
+from services.depression_text.crisis import LIKELY, POSSIBLE, CrisisModel, ScoredSpan
 from services.depression_text.explain import MOST_SENTENCES, explain
 from services.depression_text.language import unread_spans
 from services.depression_text.plain import plain
@@ -50,7 +50,7 @@ def _result(
     models: Models,
     question: Question,
     signs: float | None,
-    readings: list[Reading],
+    readings: list[ScoredSpan],
     unread: list[Span],
 ) -> Result:
     text = question.text
@@ -92,14 +92,14 @@ def _priority(danger: float, cleared: bool) -> Priority:
     return "urgent" if danger >= LIKELY else "none" if cleared and danger < POSSIBLE else "review"
 
 
-def _shown(alarms: list[Reading]) -> list[Reading]:
+def _shown(alarms: list[ScoredSpan]) -> list[ScoredSpan]:
     """The worst first. A sentence that alarms alone is shown without its neighbour."""
 
-    def holds(outer: Reading, inner: Reading) -> bool:
+    def holds(outer: ScoredSpan, inner: ScoredSpan) -> bool:
         as_grave = (inner.probability >= LIKELY) >= (outer.probability >= LIKELY)
         return as_grave and outer.span[0] <= inner.span[0] and inner.span[1] <= outer.span[1]
 
-    shown: list[Reading] = []
+    shown: list[ScoredSpan] = []
     for alarm in sorted(alarms, key=lambda one: -one.probability):
         if not any(overlaps(alarm.span, one.span) for one in shown):
             parts = (one for one in alarms if one.span != alarm.span and holds(alarm, one))

@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from core.children.process import Child
 from core.cpu import usable_cores
 from core.errors import Problem, internal_error
-from core.workers import Workers
+from core.threads import Threads
 from services.summarizer.catalog import Models
 from services.summarizer.lexicon import Language
 from services.summarizer.schemas import SummarizeReply, SummarizeRequest
@@ -31,7 +31,7 @@ class Crew:
 
     def __init__(self) -> None:
         self.size = usable_cores()
-        self.queue = Workers(
+        self.queue = Threads(
             "summarizer-files",
             capacity=4096,
             threads=self.size,

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from functools import partial
 
-from core.workers import Workers
+from core.threads import Threads
 from services.summarizer.catalog import Catalog, ChooseModels
 from services.summarizer.checking import check
 from services.summarizer.language import obvious_language, resolve_language
@@ -19,12 +19,12 @@ class Engine:
     def __init__(self) -> None:
         self.catalog = Catalog()
         # Separate queues, so that a request never waits for a model that it does not need.
-        self.quick = Workers("summarizer", capacity=512, threads=2, spare_threads=2)
-        self._checks = Workers(
+        self.quick = Threads("summarizer", capacity=512, threads=2, spare_threads=2)
+        self._checks = Threads(
             "summarizer-check", capacity=64, threads=2, spare_threads=2, stuck_after_seconds=600
         )
         # These threads mostly wait, while BART's scheduler decodes for all of them at once.
-        self._writers = Workers(
+        self._writers = Threads(
             "summarizer-bart", capacity=64, threads=10, spare_threads=22, stuck_after_seconds=1800
         )
         self.queues = [self.quick, self._checks, self._writers]

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 
-from core.workers import IsCancelled
+from core.threads import IsCancelled
 from services.summarizer import methods
 from services.summarizer.catalog import Models
 from services.summarizer.draft import Draft

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from core.batcher import Batcher
 from core.errors import Problem
-from core.workers import Workers
+from core.threads import Threads
 
 
 class Gate:
@@ -100,11 +100,11 @@ def test_closing_a_stream_frees_its_thread():
             threading.Event().wait(0.01)
 
     async def scenario():
-        workers = Workers("test", capacity=1)
-        stream = workers.stream(endless)
+        pool = Threads("test", capacity=1)
+        stream = pool.stream(endless)
         assert await anext(stream) == "first"
         await stream.aclose()
-        return await asyncio.wait_for(workers.run(sum, [1, 2]), 30)
+        return await asyncio.wait_for(pool.run(sum, [1, 2]), 30)
 
     assert asyncio.run(scenario()) == 3
 
@@ -115,7 +115,7 @@ def test_a_stream_ends_with_its_producers_error():
         raise KeyError
 
     async def scenario():
-        async for piece in Workers("test", capacity=1).stream(failing):
+        async for piece in Threads("test", capacity=1).stream(failing):
             seen.append(piece)
 
     seen = []

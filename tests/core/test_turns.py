@@ -5,8 +5,8 @@ import pytest
 from core.batcher import Batcher
 from core.caller import Caller, current_caller
 from core.errors import Problem
+from core.threads import Threads
 from core.turns import Slots
-from core.workers import Workers
 from tests.core.test_batcher import Gate
 
 
@@ -62,12 +62,12 @@ def test_a_spare_slot_is_for_a_key_with_none_and_a_freed_one_for_the_key_with_fe
 
 def test_a_spare_thread_serves_another_key_while_one_holds_the_rest():
     async def scenario():
-        workers = Workers("test", capacity=9, spare_threads=1)
+        pool = Threads("test", capacity=9, spare_threads=1)
         be("slow")
-        slow = [asyncio.create_task(workers.run(gate, 1, [1])) for _ in range(2)]
+        slow = [asyncio.create_task(pool.run(gate, 1, [1])) for _ in range(2)]
         await asyncio.to_thread(gate.entered.wait)
         be("quick")
-        assert await workers.run(lambda: current_caller.get().key_id) == "quick"
+        assert await pool.run(lambda: current_caller.get().key_id) == "quick"
         assert not gate.batches
         gate.open.set()
         await asyncio.gather(*slow)

@@ -14,8 +14,8 @@ from core.events import EVENT_MEDIA_TYPE, Event, event_response
 from core.schemas import Reply
 from core.settings import MIB
 from core.store import ModelStore
+from core.threads import Threads
 from core.web.routes import limited
-from core.workers import Workers
 from trainer.api.access import Key, Limit, Offset, report_response, require_admin, viewer
 from trainer.execution.workspace import Workspace
 from trainer.jobs.datasets import Datasets, data_files
@@ -61,7 +61,7 @@ def add_job_routes(
     scheduler: Scheduler,
     settings: TrainerSettings,
 ) -> None:
-    checks = Workers("data-checks", capacity=32, threads=2, spare_threads=2)
+    checks = Threads("data-checks", capacity=32, threads=2, spare_threads=2)
     store = ModelStore.from_settings(settings)
 
     def check_room(caller: Caller) -> None:

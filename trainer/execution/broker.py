@@ -17,7 +17,7 @@ from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from trainer.execution.tasks import Event, Outcome, Task
+from trainer.execution.tasks import Event, Task, TaskOutcome
 from trainer.execution.workspace import Workspace
 from trainer.settings import TrainerSettings
 
@@ -165,7 +165,7 @@ class CeleryExecutor:
             elif not sent.is_delivered or now > sent.last_seen + self._patience:
                 outcome = self._workspace.saved(sent.task)
                 if outcome is None and sent.has_started:
-                    outcome = Outcome.lost(f"The {sent.task.step}'s worker was lost.")
+                    outcome = TaskOutcome.lost(f"The {sent.task.step}'s worker was lost.")
                 if outcome is not None:
                     return Event(task=sent.task.id, outcome=outcome)
                 self._send(sent)

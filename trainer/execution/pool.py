@@ -6,7 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from trainer.execution.process import TaskProcess
-from trainer.execution.tasks import Event, Outcome, Task
+from trainer.execution.tasks import Event, Task, TaskOutcome
 from trainer.settings import TrainerSettings
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,9 @@ class LocalPool:
         except Exception:
             log.exception("%s could not be run", task.id)
             process.close()
-            outcome = Outcome.lost(f"The {task.step} could not be run; the log has the details.")
+            outcome = TaskOutcome.lost(
+                f"The {task.step} could not be run; the log has the details."
+            )
         with self._lock:
             self._idle.append(process)
             self._busy -= 1

@@ -7,7 +7,7 @@ from core.children.process import Child, ChildStopped
 from core.cpu import usable_cores
 from core.departure import CallerLeft
 from trainer.execution.child import serve_tasks, thread_variables
-from trainer.execution.tasks import Event, Outcome, Task
+from trainer.execution.tasks import Event, Task, TaskOutcome
 from trainer.settings import TrainerSettings
 
 
@@ -21,7 +21,7 @@ class TaskProcess:
 
     def run(
         self, task: Task, tell: Callable[[Event], None], is_wanted: Callable[[], bool]
-    ) -> Outcome | None:
+    ) -> TaskOutcome | None:
         """Passes lines of progress to `tell`. Gives None if the task ceased to be wanted."""
         child = self._child_for(task.job.id)
         limit = self._settings.check_seconds if task.step == "check" else self._settings.fit_seconds
@@ -41,8 +41,8 @@ class TaskProcess:
             return None
         except ChildStopped as stop:
             if stop.reason == "time":
-                return Outcome.failed("timed_out", f"The {task.step} took over {limit:g} s.")
-            return Outcome.lost(f"The {task.step}'s process died with status {stop.status}.")
+                return TaskOutcome.failed("timed_out", f"The {task.step} took over {limit:g} s.")
+            return TaskOutcome.lost(f"The {task.step}'s process died with status {stop.status}.")
 
     def close(self) -> None:
         child, self._child = self._child, None

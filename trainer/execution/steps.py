@@ -15,7 +15,7 @@ from core.errors import Problem
 from core.refusal import Refusal
 from core.settings import Settings
 from core.store import ModelStore
-from trainer.execution.tasks import Event, Outcome, Task
+from trainer.execution.tasks import Event, Task, TaskOutcome
 from trainer.execution.workspace import Workspace, fingerprint
 from trainer.publishing.winner import publish_winner
 from trainer.recipes.base import Context
@@ -36,7 +36,7 @@ class Steps:
         self._task_id = ""
         self._began = 0.0
 
-    def run(self, task: Task) -> Outcome:
+    def run(self, task: Task) -> TaskOutcome:
         """Failures come back as values."""
         if (saved := self._workspace.saved(task)) is not None:
             return saved
@@ -45,9 +45,9 @@ class Steps:
         try:
             outcome = self._perform(task)
         except Problem as problem:
-            outcome = Outcome(status="failed", problem=problem.document())
+            outcome = TaskOutcome(status="failed", problem=problem.document())
         except Refusal as refusal:
-            outcome = Outcome.failed(f"{task.step}_failed", str(refusal))
+            outcome = TaskOutcome.failed(f"{task.step}_failed", str(refusal))
         except Exception as error:
             outcome = _unexpected(task, error)
         outcome.seconds = time.monotonic() - self._began
@@ -56,7 +56,7 @@ class Steps:
                 self._workspace.save(task, outcome)
         return outcome
 
-    def _perform(self, task: Task) -> Outcome:
+    def _perform(self, task: Task) -> TaskOutcome:
         match task.step:
             case "check":
                 _ = self._parts
@@ -66,24 +66,26 @@ class Steps:
                 return self._trial(task, self._prepared)
             case "release":
                 return self._release(task)
-        return Outcome(status="complete", rows=self._rows)
+        return TaskOutcome(status="complete", rows=self._rows)
 
-    def _trial(self, task: Task, prepared: Any) -> Outcome:
+    def _trial(self, task: Task, prepared: Any) -> TaskOutcome:
         self._send(Event(task=task.id, timed=True))
         self._began = time.monotonic()
         losses: list[float] = []
         for loss in self._recipe.trial(prepared, dict(task.params), self._context):
             if not math.isfinite(loss):
-                return Outcome.failed("trial_failed", "The trial's loss was not a finite number.")
+                return TaskOutcome.failed(
+                    "trial_failed", "The trial's loss was not a finite number."
+                )
             losses.append(float(loss))
             fold = len(losses) - 1
             if fold < len(task.cutoffs) and statistics.fmean(losses) > task.cutoffs[fold]:
-                return Outcome(status="pruned", losses=losses)
+                return TaskOutcome(status="pruned", losses=losses)
         if not losses:
-            return Outcome.failed("trial_failed", "The trial gave no loss.")
-        return Outcome(status="complete", losses=losses)
+            return TaskOutcome.failed("trial_failed", "The trial gave no loss.")
+        return TaskOutcome(status="complete", losses=losses)
 
-    def _release(self, task: Task) -> Outcome:
+    def _release(self, task: Task) -> TaskOutcome:
         vars(self).pop("_prepared", None)  # The refit may need its memory.
         release = publish_winner(
             self._job,
@@ -95,7 +97,7 @@ class Steps:
             context=self._context,
             store=ModelStore(self._workspace.storage),
         )
-        return Outcome(status="complete", rows=self._rows, release=release)
+        return TaskOutcome(status="complete", rows=self._rows, release=release)
 
     @property
     def _rows(self) -> Rows | None:
@@ -131,10 +133,10 @@ class Steps:
         )
 
 
-def _unexpected(task: Task, error: Exception) -> Outcome:
+def _unexpected(task: Task, error: Exception) -> TaskOutcome:
     if problem := disk_full(error, f"the job's files in $QUARTET_HOME/scratch/{task.job.id}"):
-        return Outcome(status="failed", problem=problem.document())
+        return TaskOutcome(status="failed", problem=problem.document())
     log.error("%s failed", task.id, exc_info=error)
     # The message can quote data or name a path, so the job does not get it.
     detail = f"The {task.step} step raised {type(error).__name__}; the log says where."
-    return Outcome.failed(f"{task.step}_failed", detail)
+    return TaskOutcome.failed(f"{task.step}_failed", detail)

@@ -24,7 +24,7 @@ class Task(BaseModel):
         return f"{self.job.id}-{self.step}-{self.number}"
 
 
-class Outcome(BaseModel):
+class TaskOutcome(BaseModel):
     """`lost` is the one status that another attempt might change."""
 
     status: Literal["complete", "pruned", "failed", "lost"]
@@ -35,11 +35,11 @@ class Outcome(BaseModel):
     problem: ProblemDocument | None = None
 
     @classmethod
-    def failed(cls, code: str, detail: str) -> "Outcome":
+    def failed(cls, code: str, detail: str) -> "TaskOutcome":
         return cls(status="failed", problem=Problem(422, code, detail).document())
 
     @classmethod
-    def lost(cls, detail: str) -> "Outcome":
+    def lost(cls, detail: str) -> "TaskOutcome":
         return cls(status="lost", problem=Problem(500, "process_lost", detail).document())
 
     def raise_problem(self) -> None:
@@ -55,7 +55,7 @@ class Event(BaseModel):
     task: str
     message: str | None = None
     timed: bool = False
-    outcome: Outcome | None = None
+    outcome: TaskOutcome | None = None
 
 
 class Executor(Protocol):

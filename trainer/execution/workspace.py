@@ -19,7 +19,7 @@ from core.errors import Problem
 from core.manifest import checksum
 from core.settings import Settings
 from core.storage import Storage
-from trainer.execution.tasks import Outcome, Task
+from trainer.execution.tasks import Task, TaskOutcome
 from trainer.spec import DataFile, StoredFiles
 
 
@@ -74,12 +74,12 @@ class Workspace:
         self.storage.write(listing, stored.model_dump_json().encode())
         return self._download(stored)
 
-    def save(self, task: Task, outcome: Outcome) -> None:
+    def save(self, task: Task, outcome: TaskOutcome) -> None:
         self.storage.write(self._outcome_path(task), outcome.model_dump_json().encode())
 
-    def saved(self, task: Task) -> Outcome | None:
+    def saved(self, task: Task) -> TaskOutcome | None:
         text = self.storage.read(self._outcome_path(task))
-        return None if text is None else Outcome.model_validate_json(text)
+        return None if text is None else TaskOutcome.model_validate_json(text)
 
     def _outcome_path(self, task: Task) -> str:
         return f"{self._folder}/outcomes/{task.id}.json"

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 
 from core.errors import Problem
-from trainer.execution.tasks import Executor, Outcome, Task
+from trainer.execution.tasks import Executor, Task, TaskOutcome
 from trainer.jobs import pruning
 from trainer.jobs.progress import SAVE_SECONDS, Progress
 from trainer.publishing.release import TrialRecord
@@ -45,7 +45,7 @@ class Search:
             raise Problem(422, "all_trials_failed", f"Every trial failed. The first: {cause}")
         return self._spec.complete(self._recipe, {})
 
-    def run_essential(self, task: Task, beside: Sequence[Task] = ()) -> Outcome:
+    def run_essential(self, task: Task, beside: Sequence[Task] = ()) -> TaskOutcome:
         """Run a task that the job cannot do without. Those `beside` it are not waited for."""
         outcome = next(outcome for ended, outcome, _ in self._run([task, *beside]) if ended is task)
         outcome.raise_problem()
@@ -101,7 +101,7 @@ class Search:
 
     def _run(
         self, tasks: list[Task], *, is_timed: bool = False
-    ) -> Iterator[tuple[Task, Outcome, int]]:
+    ) -> Iterator[tuple[Task, TaskOutcome, int]]:
         """Yield each task as it ends, with its outcome and the attempts that it took."""
         waiting = deque(tasks)
         pending: dict[str, Task] = {}
@@ -130,7 +130,7 @@ class Search:
             self._progress.save()
 
 
-def _record(task: Task, phase: int, outcome: Outcome, attempts: int) -> TrialRecord:
+def _record(task: Task, phase: int, outcome: TaskOutcome, attempts: int) -> TrialRecord:
     return TrialRecord(
         number=task.number,
         phase=phase,

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from core.manifest import Manifest
 from trainer.publishing.release import Assessment, Scores, TrialRecord
-from trainer.recipes.base import Table
+from trainer.recipes.base import CardTable
 from trainer.recipes.registry import AnyRecipe
 from trainer.spec import JobSpec
 
@@ -22,7 +22,7 @@ def model_card(
     assessment: Assessment,
     trials: list[TrialRecord],
     notes: list[str],
-    tables: list[Table],
+    tables: list[CardTable],
 ) -> str:
     command = job.command()
     if job.starter is not None:
@@ -58,7 +58,7 @@ def metrics_table(columns: list[Scores]) -> tuple[list[str], list[list[str]]]:
     return header, rows
 
 
-def behaviour_tables(columns: list[Scores]) -> list[Table]:
+def behaviour_tables(columns: list[Scores]) -> list[CardTable]:
     rows = [
         [
             name,

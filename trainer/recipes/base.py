@@ -33,7 +33,7 @@ class RecipeOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-Table = tuple[str, Sequence[str], Sequence[Sequence[object]]]  # Caption, header and rows.
+CardTable = tuple[str, Sequence[str], Sequence[Sequence[object]]]  # Caption, header and rows.
 
 Options = TypeVar("Options", bound=RecipeOptions)
 Data = TypeVar("Data")
@@ -89,7 +89,7 @@ class Evaluation:
     metrics: dict[str, float]
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # 95%.
     details: Any = None  # Whatever `report` wants to draw.
-    tables: list[Table] = field(default_factory=list)  # For the model card and the report.
+    tables: list[CardTable] = field(default_factory=list)  # For the model card and the report.
 
 
 class Recipe(ABC, Generic[Options, Data, Model]):

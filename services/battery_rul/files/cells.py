@@ -10,7 +10,7 @@ from core.errors import Problem
 from core.schemas import Notice
 from services.battery_rul.files.log_signals import Curve, curve_signals
 from services.battery_rul.files.logs import reduce_log
-from services.battery_rul.files.sheets import CAPACITIES, Rows, Sheet
+from services.battery_rul.files.sheets import CAPACITIES, CellRows, Sheet
 from services.battery_rul.history import MAX_READINGS, History, build_history
 from services.battery_rul.trend import Floats, middle
 
@@ -65,7 +65,7 @@ class Readings:
         return history
 
 
-def read_cell(sheet: Sheet, rows: Rows, default_nominal_ah: float | None) -> Readings:
+def read_cell(sheet: Sheet, rows: CellRows, default_nominal_ah: float | None) -> Readings:
     if rows.problem:
         raise rows.problem
     fields, signals = sheet.numbers(rows)

@@ -27,7 +27,7 @@ _DURATION = re.compile(r"(?:(\d{1,6})d )?\s*(\d{1,9}):(\d\d):(\d\d(?:\.\d+)?)")
 
 
 @dataclass(slots=True)
-class Rows:
+class CellRows:
     """What a table holds about one cell. `problem` is the first thing wrong with it."""
 
     id: str | None
@@ -76,7 +76,7 @@ class Sheet:
         self.nameless_rows: list[tuple[int, Problem]] = []
         self.cells = self._gather()
 
-    def numbers(self, rows: Rows) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    def numbers(self, rows: CellRows) -> tuple[dict[str, Floats], dict[str, Floats]]:
         """The cell's fields, in Ah, A and seconds, and its signals. NaN where empty."""
         fields = [*self._numbers, *["state"] * bool(self._state)]
         values = np.frombuffer(rows.values).reshape(-1, len(fields) + len(self._signals)).T
@@ -84,9 +84,9 @@ class Sheet:
         scaled = {name: values[at] * factors[at] for at, name in enumerate(fields)}
         return scaled, dict(zip(self._signals, values[len(fields) :].copy(), strict=True))
 
-    def _gather(self) -> list[Rows]:
+    def _gather(self) -> list[CellRows]:
         table, id_column = self._table, self._columns.get("id")
-        cells: dict[str | None, Rows] = {}
+        cells: dict[str | None, CellRows] = {}
         name, before = None, None
         named = (table.text(row, id_column and id_column.place) for row in table.sample)
         runs = [name for name, _ in groupby(filter(None, named))]
@@ -112,7 +112,7 @@ class Sheet:
                 if len(cells) == MAX_CELLS:
                     detail = f"The file has over {MAX_CELLS:,} cells. Split it."
                     raise Problem(413, "too_many_cells", detail, "/file")
-                cell = cells[name] = Rows(name, row.number, self._texts(row), self._keep(row))
+                cell = cells[name] = CellRows(name, row.number, self._texts(row), self._keep(row))
             if cell.problem is None:
                 try:
                     cell.values.extend(self._values(row))

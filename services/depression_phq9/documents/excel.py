@@ -10,7 +10,7 @@ from typing import Any
 import xlsxwriter
 
 from core.errors import Problem
-from core.reports import Group, Picture, Report, Table, Text
+from core.reports import Group, Picture, Report, ReportTable, Text
 from services.depression_phq9.documents.numbers import Printed, number
 
 _MOST_ROWS = 1_048_576
@@ -61,13 +61,13 @@ class _Sheet:
         self._sheet.insert_image(self._row, 0, "figure.png", options | {"object_position": 2})
         self._row += round(part.height * _ROWS_PER_INCH) + 2
 
-    def add_table(self, part: Table) -> None:
+    def add_table(self, part: ReportTable) -> None:
         if self._row + len(part.rows) + 20 > _MOST_ROWS:
             detail = "The result has more rows than a workbook can hold. Ask for JSON."
             raise Problem(413, "file_too_large", detail, "/format")
         self.add_text(part.caption, gap=0, bold=True)
         header, *rows = _with_intervals_apart(part)
-        words = Table(header, rows, "", "").word_columns
+        words = ReportTable(header, rows, "", "").word_columns
         sides = ["left" if at in words else "right" for at in range(len(header))]
         if len(rows) >= _FILTERED_FROM and not part.is_grouped:
             self._sheet.autofilter(self._row, 0, self._row + len(rows), len(header) - 1)
@@ -110,7 +110,7 @@ def _number_format(cell: str) -> str:
     return '[<0.001]"<0.001";0.000' if cell[0] == "<" else f"#,##0.{'0' * cell.digits}".rstrip(".")
 
 
-def _with_intervals_apart(part: Table) -> Iterator[list[str]]:
+def _with_intervals_apart(part: ReportTable) -> Iterator[list[str]]:
     """The header, then the rows. An interval's ends get columns of their own."""
     split = {at for row in part.rows for at, cell in enumerate(row) if _is_interval(cell)}
 

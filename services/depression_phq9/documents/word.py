@@ -13,7 +13,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Pt, RGBColor
 
-from core.reports import NOT_IN_XML, Group, Picture, Report, Table, Text
+from core.reports import NOT_IN_XML, Group, Picture, Report, ReportTable, Text
 
 _TEXT_INCHES = 6.5
 _PAGE_INCHES = 8.3  # The height left for a figure above its caption.
@@ -25,7 +25,7 @@ _RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
 def word_document(report: Report) -> bytes:
     document = _blank(report.title)
     for part in report.parts:
-        if isinstance(part, Table):
+        if isinstance(part, ReportTable):
             _add_table(document, part)
         elif isinstance(part, Picture):
             _add_picture(document, part)
@@ -72,7 +72,7 @@ def _add_picture(document: Document, part: Picture) -> None:
     document.add_paragraph(_plain(part.caption), "Caption").paragraph_format.space_after = Pt(12)
 
 
-def _add_table(document: Document, part: Table) -> None:
+def _add_table(document: Document, part: ReportTable) -> None:
     if part.caption:
         caption = document.add_paragraph(_plain(part.caption), "Caption")
         caption.paragraph_format.keep_with_next = True
@@ -105,7 +105,7 @@ def _add_table(document: Document, part: Table) -> None:
     document.add_paragraph(_plain(part.note), "Table Note")
 
 
-def _widths(part: Table) -> Sequence[float]:
+def _widths(part: ReportTable) -> Sequence[float]:
     """Each column gets room for its longest word, and the rest goes to those that would wrap."""
     least, most = [], []
     for at, name in enumerate(part.header):

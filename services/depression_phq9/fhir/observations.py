@@ -7,7 +7,7 @@ from uuid import uuid4
 from core.errors import FieldError, Problem
 from core.schemas import Notice
 from services.depression_phq9.fhir.context import observation_context, written
-from services.depression_phq9.fhir.reading import Reading, items_not_found, read_response
+from services.depression_phq9.fhir.reading import FormAnswers, items_not_found, read_response
 from services.depression_phq9.fhir.resources import (
     LOINC,
     BundleReply,
@@ -65,7 +65,7 @@ def score_response(response: QuestionnaireResponse, link_ids: Sequence[str] = ()
 
 
 def _cautions(
-    response: QuestionnaireResponse, reading: Reading, scored: ScoreReply
+    response: QuestionnaireResponse, reading: FormAnswers, scored: ScoreReply
 ) -> Iterator[Notice]:
     if reading.stated_total not in (None, scored.total):
         yield Notice(

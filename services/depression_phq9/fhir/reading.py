@@ -44,7 +44,7 @@ class Located(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class FormAnswers:
     answers: list[int | None]
     stated_total: float | None
     is_in_words: bool
@@ -53,7 +53,7 @@ class Reading:
 
 def read_response(
     response: QuestionnaireResponse, link_ids: Sequence[str], recognise: Recognise = find_items
-) -> Reading:
+) -> FormAnswers:
     if response.status == "entered-in-error":
         detail = "The response is marked entered-in-error, so it must not be scored."
         raise Problem(422, "entered_in_error", detail, "/status")
@@ -72,7 +72,7 @@ def read_response(
     given = [answer for places in found for place in places for answer in place.item.answer]
     in_words = any(_named_answer(answer) is not None for answer in given)
     total = _stated_total(questions, any(found))
-    return Reading(answers, total, in_words, any(found) or total is not None)
+    return FormAnswers(answers, total, in_words, any(found) or total is not None)
 
 
 def find_answers(

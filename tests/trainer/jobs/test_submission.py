@@ -4,7 +4,7 @@ from core.errors import Problem
 from tests.support.toy_recipe import write_line_data
 from tests.support.training import TOY
 from trainer.execution.process import TaskProcess
-from trainer.execution.tasks import Outcome, Task
+from trainer.execution.tasks import Task, TaskOutcome
 from trainer.execution.workspace import Workspace
 from trainer.jobs.submission import check_data
 from trainer.settings import TrainerSettings
@@ -20,7 +20,7 @@ def spec(home, tmp_path, monkeypatch):
 
 
 def test_a_check_whose_process_is_lost_is_tried_again(spec, monkeypatch):
-    outcomes = [Outcome.lost("Killed."), Outcome(status="complete")]
+    outcomes = [TaskOutcome.lost("Killed."), TaskOutcome(status="complete")]
     monkeypatch.setattr(TaskProcess, "run", lambda *_: outcomes.pop(0))
     check_data(spec, TrainerSettings())
     assert not outcomes

@@ -9,7 +9,7 @@ from services.battery_rul.model import LifeModel
 from services.battery_rul.queries import Query
 from services.battery_rul.snapshots import AGE, HEALTH
 from services.battery_rul.trend import Floats
-from trainer.recipes.base import Table
+from trainer.recipes.base import CardTable
 from trainer.recipes.battery_rul.fitting import Fit
 from trainer.recipes.battery_rul.scoring import Questions
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MOST_CORRELATED = 20
 
 
-def left_out_table(fit: Fit) -> Table:
+def left_out_table(fit: Fit) -> CardTable:
     data, config = fit.folds.data, fit.estimator.config
     questions = Questions.at(data.cells, MILESTONES)
     answers = np.full((3, len(questions.pasts)), np.nan)

@@ -17,7 +17,7 @@ IsCancelled = Callable[[], bool]
 _END = object()
 
 
-class Workers(Batcher[None, Callable[[], Any], Any]):
+class Threads(Batcher[None, Callable[[], Any], Any]):
     """`capacity` is how many calls may wait before the next is refused with 503.
 
     Where one call can take minutes, give it `spare_threads`: they go to keys with none running.
@@ -69,7 +69,7 @@ class Workers(Batcher[None, Callable[[], Any], Any]):
     async def stream(
         self, produce: Callable[[IsCancelled], Generator[Result, None, None]]
     ) -> AsyncGenerator[Result, None]:
-        """Yield what `produce` yields on a worker thread. Closing this stops it."""
+        """Yield what `produce` yields on a thread. Closing this stops it."""
         loop = asyncio.get_running_loop()
         pieces: asyncio.Queue[Any] = asyncio.Queue()
         context, cancelled = context_for_thread()
