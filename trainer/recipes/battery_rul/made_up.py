@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from services.battery_rul.history import History
 from services.battery_rul.trend import Floats
@@ -12,6 +12,7 @@ from trainer.recipes.battery_rul.cells import Cell
 
 _READINGS = 300
 _TRAITS = 11
+_NORMAL = NormalDist()
 
 
 def made_up_cells(batches: int, size: int, threshold: float, seed: int) -> list[Cell]:
@@ -23,9 +24,10 @@ def made_up_cells(batches: int, size: int, threshold: float, seed: int) -> list[
         # In some batches all cells fade alike at first, and only the knee sets them apart.
         alike = rng.random()
         for number in range(size):
-            traits = ndtr(np.sqrt(1 - variety**2) * usual + variety * rng.standard_normal(_TRAITS))
+            scores = np.sqrt(1 - variety**2) * usual + variety * rng.standard_normal(_TRAITS)
+            traits = map(_NORMAL.cdf, scores)
             longer = np.exp(scatter * rng.standard_normal())
-            history = _history(life * longer, longer**alike, iter(traits), threshold, rng)
+            history = _history(life * longer, longer**alike, traits, threshold, rng)
             cells.append(Cell(f"{batch} {number}", f"made up {batch}", history, None))
     return cells
 
@@ -34,7 +36,7 @@ def _history(
     life: float, deeper: float, traits: Iterator[float], threshold: float, rng: np.random.Generator
 ) -> History:
     cycles = np.round(np.arange(1, 1.7 * life, max(life / _READINGS, 1)))
-    new = max(0.99 + 0.045 * ndtri(next(traits)), threshold + 0.05)
+    new = max(0.99 + 0.045 * _NORMAL.inv_cdf(next(traits)), threshold + 0.05)
     health = new - (new - threshold) * _fade(cycles / life, deeper, traits)
     kept = np.minimum.accumulate(health) > threshold - 0.15
     health += 1e-4 * 30 ** next(traits) * rng.standard_normal(len(cycles))
