@@ -6,7 +6,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import BinaryIO
 
 from core.tables import normalise, unpacked
@@ -65,18 +65,21 @@ def _flattened(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
     )
     rows = ([*map(str.strip, cells), "", ""] for cells in parsed)
     cycles = steps = records = ["", ""]
+    above = 0
     for row in rows:
         if any(row):
             cycles, steps, records = steps, records, row
         if normalise(cycles[0]).startswith("cycle") and not steps[0]:
             break
-        yield []
+        above += 1
     width = max((at for at, name in enumerate(cycles, 1) if name), default=0)
     if records[0] or records[1]:  # An export without records: the cycles' own rows are the table.
+        yield from repeat([], above - 1)
         yield from (row[:width] if row[0] else [] for row in chain([cycles, records], rows))
         return
     names = list(map(normalise, steps))
     kind = next((names.index(one) for one in ("steptype", "stepname") if one in names), 1)
+    yield from repeat([], above)
     yield ["Cycle", "Step", "Step type", *records[2:-2]]
     cycle, step = "", ["", ""]
     for row in rows:

@@ -141,6 +141,13 @@ def test_newares_nested_layout_is_read(batch, resaved):
     assert capacities(batch(content, history=True)[0]) == pytest.approx(TRUE)
 
 
+@pytest.mark.parametrize("title", [[], ["Bench 4", ""]])
+def test_a_nested_export_without_records_keeps_its_row_numbers(batch, title):
+    header = ["Cycle Index,DChg. Cap.(Ah)", ",Step Index,Step Type"]
+    [line] = batch("\n".join([*title, *header, "1,1.0", ",1,Rest", "2,oops"]))
+    assert line["error"]["detail"].startswith(f"Row {len(title) + 5},")
+
+
 def test_only_the_last_run_of_a_novonix_file_is_read(batch):
     def run(rows):
         net = np.cumsum([row["amps"] for row in rows] * np.diff([0, *(r["seconds"] for r in rows)]))
