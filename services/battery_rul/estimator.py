@@ -115,14 +115,14 @@ class Estimator:
             barred = np.array([self._barred_by(queries[at].history.chemistry) for at in rows])
             if is_barred is not None:
                 barred |= is_barred[rows]
-            near, cells = self._training(level).nearest(some, barred)
-            numbers, own = self._prepare(batch, queries[rows[0]]) if batch else (cells[0, :0], None)
-            cells = cells[:, :0]
-            if own:
-                itself = np.array([queries[at].number for at in rows])[:, None] == numbers
-                more, cells = own.nearest(some, itself)
-                near = near.beside(more)
-            yield Compared(rows, near, numbers[cells])
+            near, _ = self._training(level).nearest(some, barred)
+            numbers, own = self._prepare(batch, queries[rows[0]]) if batch else (None, None)
+            if numbers is None or own is None:
+                yield Compared(rows, near, np.empty((len(rows), 0), np.intp))
+                continue
+            itself = np.array([queries[at].number for at in rows])[:, None] == numbers
+            more, cells = own.nearest(some, itself)
+            yield Compared(rows, near.beside(more), numbers[cells])
 
     def _training_references(self, level: int) -> References:
         outlook, lives, _ = self.cells

@@ -117,7 +117,7 @@ class LifeModel:
                 _give_reason(reply, screening.TOO_LONG_LIVED)
             else:
                 reply.rul_cycles, reply.eol_cycle = life, reply.as_of_cycle + life
-                low = max(low, min(1, life))  # It has not ended yet.
+                low = max(low, 1)  # It has not ended yet.
                 reply.interval = Interval(low=low, high=high, level=self.config.level)
                 reply.forecast, reply.references_used = curves[row], found.references[row]
                 reply.signals_used = [CAPACITY, *sorted(found.signals[row])]

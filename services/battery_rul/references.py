@@ -49,10 +49,8 @@ def replay(histories: Sequence[History], ends: Floats, network: Network, config:
     """Each history at ages that all cells share, and at its end or, if that is NaN, its last."""
     ends = np.fmin(ends, [history.cycles[-1] for history in histories])[:, None]
     ratio = config.span ** (1 / config.moments)
-    steps = np.floor(np.log(ends / config.anchor) / np.log(ratio)) + np.arange(
-        2 - config.moments, 2
-    )
-    ages = np.minimum(config.anchor * ratio**steps, ends)
+    last = np.floor(np.log(ends / config.anchor) / np.log(ratio))
+    ages = np.minimum(config.anchor * ratio ** (last + np.arange(2 - config.moments, 2)), ends)
     counts = [one.cycles.searchsorted(at, "right") for one, at in zip(histories, ages, strict=True)]
     readings = np.maximum(counts, MIN_READINGS) - 1
     return Outlook.of(network, take_snapshots(histories, config, readings))
@@ -68,15 +66,14 @@ def remaining(centre: Floats, shift: Singles | float, config: Config) -> Floats:
 
 
 class References:
-    """Replayed cells, with as many rows of the outlook each. `lives` are NaN for running cells."""
+    """Replayed cells, with an outlook's row for each moment. `lives` are NaN for running cells."""
 
     def __init__(
         self, outlook: Outlook, lives: Floats, thresholds: Floats, config: Config, *, is_own: bool
     ) -> None:
         self._config, self._lives, self._is_own = config, lives, is_own
         self._age = outlook.age.reshape(len(lives), -1).astype(float)
-        self._each = self._age.shape[1]
-        thresholds = thresholds.repeat(self._each)
+        thresholds = thresholds.repeat(config.moments)
         self._rows, self._is_alive = outlook.at(thresholds, config), outlook.health > thresholds
         self._scales = np.array(config.scales, np.float32)
         # A cell that has a signal is not compared with a moment from before that was measured.
@@ -85,7 +82,7 @@ class References:
         to_come[..., : to_come.shape[2] - len(config.signals)] = False
         self._late_terms, self._is_early = to_come.any(axis=(0, 1)), to_come.any(axis=2).ravel()
         self._running = np.flatnonzero(np.isnan(lives))
-        self._latest = self._rows.take((self._running + 1) * self._each - 1)
+        self._latest = self._rows.take((self._running + 1) * config.moments - 1)
         self._settle(0)
 
     @classmethod
@@ -116,10 +113,8 @@ class References:
         lives[self._running] = last + ahead[self._running]
         left = np.maximum(lives[:, None] - self._age, 1e-9)
         errors = np.log(left / self._age + self._config.offset).ravel() - self._rows.centre
-        trust = np.maximum(1 - ahead[:, None] / left / self._config.still_to_come, 0) * (
-            left > 1e-9
-        )
-        trust = trust.ravel() * self._is_alive
+        trust = np.maximum(1 - ahead[:, None] / left / self._config.still_to_come, 0).ravel()
+        trust *= self._is_alive & (left.ravel() > 1e-9)
         columns = [errors, self._rows.spread, trust, np.full(len(trust), self._is_own)]
         self._moments = np.array(columns, np.float32).T.copy()
         places = self._rows.terms[:, : len(self._scales)] * self._scales
@@ -135,19 +130,17 @@ class References:
         asked = np.arange(len(terms))[:, None]
         has_late = ~np.isnan(terms[:, self._late_terms]).all(axis=1, keepdims=True)
         places = [terms[:, : len(self._scales)] * self._scales, np.ones_like(has_late), has_late]
-        squares = (np.hstack(places) @ matrix.reshape(len(matrix), -1)).reshape(
-            -1, *matrix.shape[1:]
-        )
+        products = np.hstack(places) @ matrix.reshape(len(matrix), -1)
+        squares = products.reshape(-1, *matrix.shape[1:])
         count = min(config.neighbours, len(self._lives))
         cells = (squares.min(axis=1) + _FAR * is_barred).argpartition(count - 1)[:, :count]
         best = squares[asked, :, cells].argsort(axis=2)[..., : config.nearest_moments]
-        rows = (cells[..., None] * self._each + best).reshape(len(terms), -1)
-        cells, moments = rows // self._each, self._moments[rows]
+        rows = (cells[..., None] * config.moments + best).reshape(len(terms), -1)
+        cells, moments = rows // config.moments, self._moments[rows]
         moments[..., TRUST] *= ~is_barred[asked, cells]
         offsets = self._rows.terms[rows] - terms[:, None]
         optional = offsets[..., len(self._scales) :]
-        optional += np.where(
-            (np.abs(optional) < config.foreign).any(axis=1, keepdims=True), 0, np.nan
-        )
+        is_comparable = (np.abs(optional) < config.foreign).any(axis=1, keepdims=True)
+        optional += np.where(is_comparable, 0, np.nan)
         cell = np.array([prospect.centre, prospect.spread], np.float32).T
         return Neighbours(cell, offsets, moments), cells

@@ -24,7 +24,7 @@ from trainer.recipes.battery_rul.options import LifeOptions
 from trainer.recipes.rows import Rows
 
 _STATED_TOLERANCE = 0.02
-_SPENT = 0.03  # A second-life cell may start this far above the threshold.
+SPENT = 0.03  # A second-life cell may start this far above the threshold.
 _MEASURED = ("current", "voltage", "charge_capacity")
 _LABELS = ("life", "rul", "eol_threshold")
 _TELLS_THE_FUTURE = re.compile(r"(^|_)(rul|eol|life|lifetime|remaining|censored|label|target)(_|$)")
@@ -143,7 +143,7 @@ def _cells_of(
 def _life(history: History, stated: dict[str, float], options: LifeOptions) -> float | None:
     """As stated, if that counts to the threshold; or as the capacity shows it."""
     cycles, trend, threshold = history.cycles, history.trend, options.eol_fraction
-    if history.trend.max() < threshold + _SPENT or not is_sound_reference(history, threshold):
+    if history.trend.max() < threshold + SPENT or not is_sound_reference(history, threshold):
         return None
     if life := stated.get("life"):
         counts_to = stated.get("eol_threshold", 0) / history.nominal_ah

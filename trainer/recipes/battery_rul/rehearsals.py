@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from services.battery_rul.references import TRUST, Neighbours
 from services.battery_rul.screening import MIN_READINGS
 from services.battery_rul.snapshots import take_snapshots
 from services.battery_rul.trend import Floats, crossings
-from trainer.recipes.battery_rul.cells import Cell
+from trainer.recipes.battery_rul.cells import SPENT, Cell
 from trainer.recipes.battery_rul.samples import FULL_CAMPAIGN, disturb
 
 _ASKED = 12  # In a round.
@@ -38,15 +39,20 @@ def rehearse(
 ) -> Iterator[Rehearsals]:  # fmt: skip
     """Each campaign so many times. With `trained_on`, the cells are the estimator's own."""
     config = estimator.config
-    known = {list(config.campaigns)[at] for at in estimator.cells.campaigns}
-    for campaign in sorted({cell.campaign for cell in cells}) * rounds:
-        threshold = config.eol_fraction + rng.choice(_OTHER_THRESHOLDS)
-        lives = {
+    known = {name for at, name in enumerate(config.campaigns) if at in estimator.cells.campaigns}
+
+    @cache
+    def lives_of(campaign: str, threshold: float) -> dict[int, float]:
+        return {
             at: life
             for at, cell in enumerate(cells)
             if cell.campaign == campaign
             and (life := _life(cell, threshold, config.eol_fraction)) > 0
         }
+
+    for campaign in sorted({cell.campaign for cell in cells}) * rounds:
+        threshold = config.eol_fraction + rng.choice(_OTHER_THRESHOLDS)
+        lives = lives_of(campaign, threshold)
         references = 0 if trained_on and rng.random() < 0.7 else rng.choice(_REFERENCES)
         if lives and (queries := _queries(cells, lives, threshold, references, rng)):
             neighbours, anomaly = _put(estimator, queries, threshold, trained_on)
@@ -62,7 +68,7 @@ def _life(cell: Cell, threshold: float, usual: float) -> float:
     history = cell.history
     if threshold == usual and cell.life:
         return cell.life
-    if history.trend.max() < threshold + 0.03:
+    if history.trend.max() < threshold + SPENT:
         return np.nan
     return float(crossings(history.cycles, history.trend, np.array([threshold]))[0])
 
