@@ -7,6 +7,8 @@ from collections.abc import Generator
 from contextlib import closing
 from typing import BinaryIO
 
+from bs4 import UnicodeDammit
+
 from core.departure import CallerLeft, is_caller_waiting
 from core.schemas import Notice
 from core.tables.limits import MAX_LINES, MAX_ROW_CHARACTERS, too_large, unreadable
@@ -44,11 +46,7 @@ def encoding_of(file: BinaryIO, given: str | None = None) -> str:
     file.seek(0)
     if given and not file.read(3).startswith((codecs.BOM_UTF8, *_UTF16_MARKS)):
         return given
-    if (sample := _telling_sample(file)).isascii():
-        return "utf-8"
-    from bs4 import UnicodeDammit  # It is slow to import, and most files are ASCII.
-
-    found = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"])
+    found = UnicodeDammit(_telling_sample(file), user_encodings=["utf-8", "windows-1252"])
     return found.original_encoding or "utf-8"
 
 
