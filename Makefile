@@ -11,8 +11,9 @@ PIP := $(BIN)/python -m pip install --constraint constraints.txt
 up: $(VENV)/.all
 	@exec $(BIN)/quartet up
 
+# Each process may need 4 GB.
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest --numprocesses auto $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 test-containers: $(VENV)/.dev
 	$(BIN)/python -m pytest -m containers tests/infra $(ARGS)

@@ -34,10 +34,5 @@ def pytest_xdist_make_scheduler(config, log):
     return _ByFileOrPackage(config, log)
 
 
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, as many tests wait for a server. Each may need 4 GB."""
-    return min((os.cpu_count() or 1) + 1, 4)
-
-
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: [not item.nodeid.startswith(package) for package in FIRST])
