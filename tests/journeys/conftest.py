@@ -75,6 +75,8 @@ def page(browser, url, relay):
     page.on("request", on_request)
     page.on("pageerror", on_error)
     page.goto(relay.url)
+    # Its script still fetches after the load event, and leaving would cut that off with an error.
+    page.get_by_label("API key").wait_for()
     yield page
     page.context.close()
     assert not faults
